@@ -1,0 +1,1 @@
+"""The built-in environments. They use only what any plug-in may use."""

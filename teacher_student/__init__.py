@@ -1,0 +1,50 @@
+"""A teacher turns experience into target action distributions; a student learns them from its own views."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .config import load_config
+    from .errors import InputError, TrainingError
+    from .evaluation import evaluate
+    from .presets import list_presets
+    from .registry import list_envs, list_teachers, make_env
+    from .runs.folder import load
+    from .runs.training import train
+
+__all__ = [
+    "InputError",
+    "TrainingError",
+    "evaluate",
+    "list_envs",
+    "list_presets",
+    "list_teachers",
+    "load",
+    "load_config",
+    "make_env",
+    "train",
+]
+
+# Imported on first use: `--help` and the environment workers must not wait for torch.
+_MODULES = {
+    "InputError": ".errors",
+    "TrainingError": ".errors",
+    "evaluate": ".evaluation",
+    "list_envs": ".registry",
+    "list_presets": ".presets",
+    "list_teachers": ".registry",
+    "load": ".runs.folder",
+    "load_config": ".config",
+    "make_env": ".registry",
+    "train": ".runs.training",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

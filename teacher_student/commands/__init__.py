@@ -1,0 +1,33 @@
+"""The command line. Each command imports the library only when it runs, so that `--help` is instant."""
+
+import click
+
+from ..errors import InputError, TrainingError
+from .evaluate import evaluate
+from .listing import list_names
+from .show import show
+from .train import train
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> object:
+        try:
+            return super().invoke(context)
+        except (InputError, TrainingError) as error:
+            raise click.ClickException(str(error)) from None
+        except KeyboardInterrupt as interrupt:
+            click.echo(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", [])]), err=True)
+            context.exit(130)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[train, evaluate, list_names, show],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="teacher-student")
+def main() -> None:
+    """A teacher turns experience into targets, and a student learns them from what it alone can see.
+
+    Start with: teacher-student train pong-privileged
+    """

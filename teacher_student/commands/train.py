@@ -1,0 +1,27 @@
+import shlex
+from typing import Any
+
+import click
+
+from .options import configuration_options
+
+
+@click.command()
+@click.argument("source", metavar="PRESET|FILE.toml")
+@configuration_options
+@click.option("--out", metavar="DIR", help="A new or empty folder for the run.  [default: under runs/]")
+def train(
+    source: str,
+    teacher: str | None,
+    overrides: dict[str, Any],
+    seed: int | None,
+    steps: int | None,
+    out: str | None,
+) -> None:
+    """Train a student, and save it in a run folder."""
+    from ..runs import folder, training
+
+    run = training.train(source, overrides, teacher=teacher, seed=seed, steps=steps, out=out)
+    click.echo(f"Trained for {run.env_steps:,} steps in {run.train_seconds:,.0f} s.")
+    click.echo(f"Learning curve: {run.path / folder.CURVE_FILE}")
+    click.echo(f"Next, score the student: teacher-student eval {shlex.quote(str(run.path))}")

@@ -1,0 +1,137 @@
+"""A run's whole configuration: read from a preset or a file, overridden, checked, and written back."""
+
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from functools import reduce
+from pathlib import Path
+from typing import Annotated, Any
+
+import tomli_w
+from pydantic import Field, SerializeAsAny
+
+from .environment import EnvSettings
+from .errors import InputError, unknown
+from .presets import preset_files
+from .registry import env_kind, teacher_kind
+from .rollout import RolloutSettings
+from .settings import Count, Settings, Whole, dotted_keys, validate
+from .student import StudentSettings
+from .teachers import TeacherSettings
+
+CONFIG_FILE = "config.toml"
+DEFAULT_TEACHER = "policy-gradient"
+Table = dict[str, Any]
+Source = str | os.PathLike[str] | Mapping[str, Any]
+
+
+class Config(Settings):
+    seed: Annotated[Whole, Field(lt=2**63)] = 0
+    """Decides everything random in the run."""
+    steps: Count = 100_000
+    """The most decisions taken for learning, summed over all environments and whoever acts."""
+    env: SerializeAsAny[EnvSettings]
+    rollout: RolloutSettings = RolloutSettings()
+    student: StudentSettings = StudentSettings()
+    teacher: SerializeAsAny[TeacherSettings]
+
+    @property
+    def views(self) -> list[str]:
+        """All the views that training uses."""
+        return list(dict.fromkeys([*self.student.view, *self.teacher.view]))
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.model_dump())
+
+
+def load_config(
+    source: Source,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    teacher: str | None = None,
+    seed: int | None = None,
+    steps: int | None = None,
+) -> Config:
+    """The checked configuration of a preset's name, a TOML file, a run folder or a nested mapping.
+
+    `overrides` maps dotted keys to values. Another teacher starts from its own defaults, on the same views.
+    """
+    table = read_table(source)
+    shortcuts = {"teacher.name": teacher, "seed": seed, "steps": steps}
+    changes = dict(_flatten(overrides or {})) | {
+        key: value for key, value in shortcuts.items() if value is not None
+    }
+    old = _subtable(table, "teacher")
+    if changes.get("teacher.name") not in (None, old.get("name", DEFAULT_TEACHER)):
+        table["teacher"] = {"view": old["view"]} if old.get("view") else {}
+    _apply(table, changes)
+    return _check_against_env(parse_config(table))
+
+
+def read_table(source: Source) -> Table:
+    """The unchecked settings of anything that `load_config` takes."""
+    if isinstance(source, Mapping):
+        return _apply({}, dict(_flatten(source)))
+    presets = preset_files()
+    path = presets.get(source, Path(source)) if isinstance(source, str) else Path(source)
+    if path.is_dir():
+        path /= CONFIG_FILE
+    elif not path.exists() and not path.suffix and len(path.parts) == 1:
+        raise unknown("preset", str(source), presets)
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+
+
+def parse_config(table: Table) -> Config:
+    """Check every setting on its own, without starting the environment."""
+    _subtable(table, "teacher").setdefault("name", DEFAULT_TEACHER)
+    teacher = teacher_kind(str(table["teacher"]["name"]))
+    _subtable(table, "student").setdefault("loss", teacher.default_loss)
+    kinds: dict[str, type[Settings]] = {"env": env_kind(_subtable(table, "env")), "teacher": teacher}
+    keys = [*dotted_keys(Config), *(key for name in kinds for key in dotted_keys(kinds[name], f"{name}."))]
+    chosen = {name: validate(kind, table[name], f"{name}.", keys) for name, kind in kinds.items()}
+    return validate(Config, table | chosen, elsewhere=keys)
+
+
+def _check_against_env(config: Config) -> Config:
+    if config.steps < config.env.count:
+        raise InputError(f"steps ({config.steps}) must be at least env.count ({config.env.count}).")
+    spec = config.env.describe()
+    spec.only(config.views)
+    if config.student.view:
+        return config
+    if len(spec.views) > 1:
+        raise InputError(
+            f"{config.env.id} has several views: {', '.join(spec.views)}. "
+            "Say in student.view which of them the student may see."
+        )
+    return config.model_copy(update={"student": config.student.model_copy(update={"view": list(spec.views)})})
+
+
+def _subtable(table: Table, name: str) -> Table:
+    inner = table.setdefault(name, {})
+    if not isinstance(inner, dict):
+        raise InputError(f"{name} should be a table of settings, not {inner!r}.")
+    return inner
+
+
+def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, list(value) if isinstance(value, tuple) else value
+
+
+def _apply(table: Table, changes: Mapping[str, Any]) -> Table:
+    """Set dotted keys in a nested table."""
+    for key, value in changes.items():
+        *parents, name = key.split(".")
+        reduce(_subtable, parents, table)[name] = value
+    return table

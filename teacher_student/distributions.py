@@ -1,0 +1,41 @@
+"""All the maths of action distributions. Logits are [..., actions]; the rest is [...]."""
+
+import torch
+from torch import Tensor
+
+# Its probability is exactly 0, and unlike −inf it gives no NaN when multiplied by 0.
+_ILLEGAL = -1e9
+
+
+def masked(logits: Tensor, mask: Tensor) -> Tensor:
+    """Logits that give illegal actions no probability, and no gradient."""
+    return torch.where(mask, logits, _ILLEGAL)
+
+
+def sample(logits: Tensor, generator: torch.Generator | None) -> Tensor:
+    """Draw actions by racing exponential clocks: the argmax of σ / E is distributed as σ."""
+    clocks = torch.empty_like(logits).exponential_(generator=generator).clamp_(min=1e-30)
+    return (logits.softmax(-1) / clocks).argmax(-1)
+
+
+def log_probability(logits: Tensor, actions: Tensor) -> Tensor:
+    return logits.log_softmax(-1).gather(-1, actions[..., None])[..., 0]
+
+
+def cross_entropy(target_logits: Tensor, logits: Tensor) -> Tensor:
+    """H(σ′, σ) = −Σ σ′ log σ (thesis equation 4.26)."""
+    return -(target_logits.softmax(-1) * logits.log_softmax(-1)).sum(-1)
+
+
+def entropy(logits: Tensor) -> Tensor:
+    return cross_entropy(logits, logits)
+
+
+def log_probability_gradient(logits: Tensor, actions: Tensor) -> Tensor:
+    """∇_φ log σ(φ)_a = e_a − σ(φ) (thesis equations 4.18 to 4.23)."""
+    return torch.zeros_like(logits).scatter_(-1, actions[..., None], 1.0) - logits.softmax(-1)
+
+
+def entropy_gradient(logits: Tensor) -> Tensor:
+    """∇_φ H(σ(φ)) = −σ (log σ + H)."""
+    return -logits.softmax(-1) * (logits.log_softmax(-1) + entropy(logits)[..., None])

@@ -1,0 +1,138 @@
+"""The contract between the library and a batch of environments. Imports no torch: workers use it."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import field_validator
+
+from .errors import unknown
+from .settings import Count, Settings, Whole
+
+Array = NDArray[Any]
+A = TypeVar("A")
+B = TypeVar("B")
+
+
+class ViewSpec(NamedTuple):
+    """One view of one environment. Three axes make an image: height, width, channels."""
+
+    shape: tuple[int, ...]
+    dtype: str
+
+
+@dataclass(frozen=True)
+class EnvSpec:
+    """The views on offer, and how many actions and seats there are."""
+
+    views: dict[str, ViewSpec]
+    actions: int
+    seats: int = 1
+
+    def only(self, views: Sequence[str] | None) -> "EnvSpec":
+        """The same with just these views, or with all for None."""
+        if views is None:
+            return self
+        for name in views:
+            if name not in self.views:
+                raise unknown("view", name, self.views)
+        return EnvSpec({name: self.views[name] for name in views}, self.actions, self.seats)
+
+
+@dataclass(frozen=True)
+class Observation(Generic[A]):
+    """A batch of decisions to make, as arrays or tensors that share their leading axes."""
+
+    views: dict[str, A]
+    mask: A  # bool [..., actions]: true where legal
+    seat: A  # int64 [...]: who is to act
+    first: A  # bool [...]: an episode begins, so any memory starts afresh
+
+    def only(self, views: Sequence[str]) -> "Observation[A]":
+        return Observation({name: self.views[name] for name in views}, self.mask, self.seat, self.first)
+
+    def map(self, function: Callable[[A], B]) -> "Observation[B]":
+        views = {name: function(view) for name, view in self.views.items()}
+        return Observation(views, function(self.mask), function(self.seat), function(self.first))
+
+    def arrays(self) -> list[A]:
+        return [*self.views.values(), self.mask, self.seat, self.first]
+
+
+def blank_observation(spec: EnvSpec, *batch: int) -> Observation[Array]:
+    """Zeroed views, with every action legal and seat 0 to act."""
+    return Observation(
+        {name: np.zeros((*batch, *view.shape), view.dtype) for name, view in spec.views.items()},
+        mask=np.ones((*batch, spec.actions), bool),
+        seat=np.zeros(batch, np.int64),
+        first=np.zeros(batch, bool),
+    )
+
+
+def copy_observation(source: Observation[Array], target: Observation[Array], where: Any = ...) -> None:
+    """`target[where] = source`, for the views that the target has."""
+    for given, kept in zip(source.only(list(target.views)).arrays(), target.arrays(), strict=True):
+        kept[where] = given
+
+
+class Step(NamedTuple):
+    """What one action in each environment led to."""
+
+    observation: Observation[Array]  # the last of its episode, where one ended
+    rewards: Array  # float32 [count, seats], unclipped
+    terminated: Array  # bool [count]: the game is over
+    truncated: Array  # bool [count]: the game was cut short, and would have gone on
+
+
+class Environment(Protocol):
+    """Copies of one task, stepped together. The arrays it returns are valid until its next call."""
+
+    spec: EnvSpec
+    count: int
+
+    def reset(self, seeds: Array, which: Array) -> Observation[Array]:
+        """Begin an episode, decided by its seed alone, wherever `which` is true. Observe all copies."""
+
+    def step(self, actions: Array) -> Step:
+        """Act in every copy. Nothing resets by itself: the caller resets those that ended."""
+
+    def get_state(self) -> list[bytes]:
+        """All that decides what happens next, one item per copy."""
+
+    def set_state(self, states: Sequence[bytes]) -> Observation[Array]:
+        """Go back to what `get_state` returned."""
+
+    def close(self) -> None: ...
+
+
+class EnvSettings(Settings):
+    """The [env] table. Each kind of environment registers a subclass that adds its own keys."""
+
+    id: str
+    """The registered name, and after a colon its argument, if it takes one."""
+    count: Count = 16
+    """Copies that are stepped together."""
+    workers: Whole = 1
+    """Processes that step them, this one included; 0 for one per core."""
+
+    takes_argument: ClassVar[bool] = False
+
+    @field_validator("id")
+    @classmethod
+    def _argument_is_wanted(cls, id: str) -> str:
+        name, colon, _ = id.partition(":")
+        if colon and not cls.takes_argument:
+            raise ValueError(f"{name!r} takes no argument (got {id!r}).")
+        return id
+
+    @abstractmethod
+    def build(self, count: int, views: Sequence[str] | None) -> Environment:
+        """Make `count` copies in this process that produce these views, or all for None."""
+
+    def describe(self) -> EnvSpec:
+        with closing(self.build(1, None)) as env:
+            return env.spec

@@ -1,0 +1,27 @@
+"""Failures whose message says all there is to know. The command line prints them without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A setting, name or file that cannot be used."""
+
+
+class TrainingError(RuntimeError):
+    """A run that cannot go on."""
+
+
+def nearest(name: str, valid: Iterable[str]) -> str | None:
+    """The valid name that this one abbreviates or misspells, if any."""
+    choices = list(valid)
+    completions = [choice for choice in choices if len(name) > 2 and choice.startswith(name)]
+    return next(iter(sorted(completions, key=len) + get_close_matches(name, choices)), None)
+
+
+def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
+    """The refusal of a name, with the nearest valid one, or all of them when none is near."""
+    choices = sorted(valid)
+    meant = nearest(name, choices)
+    hint = f"Did you mean {meant!r}?" if meant else f"Choose from: {', '.join(choices)}."
+    return InputError(f"Unknown {kind} {name!r}. {hint}")

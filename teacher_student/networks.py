@@ -1,0 +1,149 @@
+"""One network class for every role: named views in, one vector out."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Annotated, Literal
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from .environment import ViewSpec
+from .errors import InputError
+from .hardware import choose_device, use_bfloat16
+from .scaling import Scaler
+from .settings import Count, Settings
+
+_HIDDEN = {"auto": [128, 128], "mlp": [128, 128], "thesis": [256], "nature": [512], "residual": [256]}
+# (filters, kernel, stride) of each layer
+_CONVOLUTIONS = {"thesis": [(16, 8, 4), (32, 4, 2)], "nature": [(32, 8, 4), (64, 4, 2), (64, 3, 1)]}
+_SMALLEST_IMAGE = {"thesis": 20, "nature": 36, "residual": 1}
+
+
+class NetworkSettings(Settings):
+    network: Literal["auto", "mlp", "thesis", "nature", "residual"] = "auto"
+    """How images are encoded; "auto" is "thesis" if there is one it fits, else "mlp"."""
+    hidden: list[Count] = Field(default_factory=lambda given: _HIDDEN[given["network"]])
+    """Widths of the fully connected layers."""
+    layer_norm: bool = True
+    """Normalise each fully connected layer."""
+    standardise_inputs: bool = True
+    """Scale inputs by running moments, which removes a still background. If off, bytes are divided by 255."""
+    device: Annotated[str, Field(min_length=1)] = "auto"
+    """Where it runs: "auto" (CUDA, then MPS, then the CPU), "cpu", "mps", "cuda" or "cuda:N"."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """For "auto", convolutional networks use bfloat16 where the hardware has it."""
+
+
+class Network(nn.Module):
+    """Scales and encodes each of its views, joins them, and ends in an MLP. It reads no other view."""
+
+    def __init__(
+        self, settings: NetworkSettings, views: Mapping[str, ViewSpec], outputs: int, seed: int
+    ) -> None:
+        super().__init__()
+        self.views = list(views)
+        self.device = choose_device(settings.device)
+        kind = _choose_encoder(settings.network, views)
+        self._bfloat16 = use_bfloat16(settings.precision, self.device, convolutional=kind != "mlp")
+        self.scalers = nn.ModuleList(Scaler(view, settings.standardise_inputs) for view in views.values())
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            self.encoders = nn.ModuleList(_encoder(kind, view) for view in views.values())
+            width = sum(
+                encoder(torch.zeros(1, *view.shape)).numel()
+                for encoder, view in zip(self.encoders, views.values(), strict=True)
+            )
+            self.trunk = _mlp([width, *settings.hidden], settings.layer_norm)
+            self.head = nn.Linear([width, *settings.hidden][-1], outputs)
+        with torch.no_grad():  # start near the uniform policy, and a value of zero
+            self.head.weight.mul_(0.01)
+            self.head.bias.zero_()
+        self.to(self.device)
+        self.encoders.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, views: Mapping[str, Tensor]) -> Tensor:
+        """Views [batch, ...] of any type and on any device → float32 [batch, outputs] on this one's."""
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16):
+            features = [
+                encoder(scaler(views[name].to(self.device))).reshape(len(views[name]), -1)
+                for name, scaler, encoder in zip(self.views, self.scalers, self.encoders, strict=True)
+            ]
+            hidden = self.trunk(features[0] if len(features) == 1 else torch.cat(features, 1))
+        # A target is a small step from these outputs, which bfloat16 would round away.
+        outputs: Tensor = self.head(hidden.float())
+        return outputs
+
+    def observe(self, views: Mapping[str, Tensor]) -> None:
+        """Update the input scaling from training data."""
+        for name, scaler in zip(self.views, self.scalers, strict=True):
+            assert isinstance(scaler, Scaler)
+            scaler.observe(views[name])
+
+
+def _choose_encoder(network: str, views: Mapping[str, ViewSpec]) -> str:
+    sides = [min(view.shape[:2]) for view in views.values() if len(view.shape) == 3]
+    if network == "auto":
+        return "thesis" if min(sides, default=0) >= _SMALLEST_IMAGE["thesis"] else "mlp"
+    if network != "mlp" and min(sides, default=0) < (side := _SMALLEST_IMAGE[network]):
+        shapes = ", ".join(f"{name} {view.shape}" for name, view in views.items())
+        raise InputError(
+            f"The {network!r} network needs images (height, width, channels) of at least {side} × {side}, "
+            f'but its views are: {shapes}. Use network = "mlp".'
+        )
+    return network
+
+
+def _encoder(kind: str, view: ViewSpec) -> nn.Module:
+    if kind == "mlp" or len(view.shape) != 3:
+        return nn.Identity()
+    layers: list[nn.Module] = []
+    height, width, channels = view.shape
+    if kind == "residual":  # Espeholt et al., 2018
+        for filters in (16, 32, 32):
+            layers += [nn.Conv2d(channels, filters, 3, padding=1), nn.MaxPool2d(3, 2, padding=1)]
+            layers += [_ResidualBlock(filters), _ResidualBlock(filters)]
+            channels = filters
+        return _Convolutions(*layers, nn.ReLU())
+    for filters, kernel, stride in _CONVOLUTIONS[kind]:
+        pad_height, height = _cover(height, kernel, stride)
+        pad_width, width = _cover(width, kernel, stride)
+        layers += [
+            nn.Conv2d(channels, filters, kernel, stride, (pad_height, pad_width)),
+            nn.ReLU(inplace=True),
+        ]
+        channels = filters
+    return _Convolutions(*layers)
+
+
+def _cover(size: int, kernel: int, stride: int) -> tuple[int, int]:
+    """The least padding with which a strided kernel reaches the far edge, and the size that comes out."""
+    padding = next(pad for pad in range(stride) if (size + 2 * pad - kernel) % stride <= pad)
+    return padding, (size + 2 * padding - kernel) // stride + 1
+
+
+def _mlp(widths: list[int], layer_norm: bool) -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for inputs, outputs in pairwise(widths):
+        norm = [nn.LayerNorm(outputs)] if layer_norm else []
+        layers += [nn.Linear(inputs, outputs), *norm, nn.ReLU()]
+    return nn.Sequential(*layers)
+
+
+class _Convolutions(nn.Sequential):
+    """Takes and gives channels last, the layout that is fastest, so neither permutation copies."""
+
+    def forward(self, images: Tensor) -> Tensor:
+        features: Tensor = nn.Sequential.forward(self, images.permute(0, 3, 1, 2))
+        return features.permute(0, 2, 3, 1)
+
+
+class _ResidualBlock(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.first = nn.Conv2d(channels, channels, 3, padding=1)
+        self.second = nn.Conv2d(channels, channels, 3, padding=1)
+
+    def forward(self, features: Tensor) -> Tensor:
+        change: Tensor = self.second(self.first(features.relu()).relu())
+        return features + change

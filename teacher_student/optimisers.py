@@ -1,0 +1,114 @@
+"""Gradient descent on one network: the optimiser, its schedule and clipping."""
+
+import math
+from collections.abc import Iterator
+from typing import Literal
+
+import torch
+from pydantic import NonNegativeFloat, PositiveFloat
+from torch import Tensor
+
+from .hardware import has_native_bfloat16
+from .networks import Network, NetworkSettings
+from .seeds import derive_seed
+from .settings import Count, Whole
+from .state import State, join, part
+from .update_rules import Muon, RMSProp
+
+
+class LearnerSettings(NetworkSettings):
+    """A network, and how it is fitted to fresh data."""
+
+    optimiser: Literal["adam", "muon", "rmsprop", "sgd"] = "adam"
+    """Muon fits the hidden layers, and leaves the rest to Adam. RMSProp is TensorFlow's, as in the thesis."""
+    learning_rate: PositiveFloat = 1e-3
+    """The rate for fresh targets (the thesis's α_π)."""
+    epsilon: PositiveFloat = 1e-8
+    """Keeps the optimiser from dividing by zero."""
+    schedule: Literal["linear", "cosine", "constant"] = "linear"
+    """How every rate falls to zero."""
+    schedule_steps: Whole = 0
+    """Environment steps over which it falls; 0 for the whole run."""
+    max_gradient_norm: NonNegativeFloat = 1.0
+    """Clip the gradient to this norm; 0 for no clipping."""
+    epochs: Count = 4
+    """Passes over each rollout's fresh targets."""
+    minibatch: Count = 256
+    """Targets in one update (the thesis's M)."""
+
+
+def rate_factor(schedule: str, progress: float) -> float:
+    """The share of the initial rate that is left when `progress` of the schedule has passed."""
+    progress = min(progress, 1.0)
+    return {"constant": 1.0, "linear": 1 - progress, "cosine": (1 + math.cos(math.pi * progress)) / 2}[
+        schedule
+    ]
+
+
+class Optimiser:
+    """Draws minibatches and steps a network down their losses."""
+
+    def __init__(self, settings: LearnerSettings, network: Network, total_steps: int, seed: int) -> None:
+        self._settings = settings
+        self._schedule_steps = settings.schedule_steps or total_steps
+        self._parameters = list(network.parameters())
+        self._rules = _update_rules(settings, network)
+        self.generator = torch.Generator().manual_seed(derive_seed(seed, "minibatches"))
+
+    def minibatches(self, rows: int) -> Iterator[Tensor]:
+        """Row numbers for every epoch, in parts of even size: a tiny last one would be a noisy update."""
+        parts = math.ceil(rows / self._settings.minibatch)
+        for _ in range(self._settings.epochs):
+            yield from torch.randperm(rows, generator=self.generator).tensor_split(parts)
+
+    def descend(self, loss: Tensor, rate: float, steps: int) -> None:
+        """One update, at `rate` as the schedule has it after `steps` environment steps."""
+        loss.backward()
+        if self._settings.max_gradient_norm:
+            torch.nn.utils.clip_grad_norm_(self._parameters, self._settings.max_gradient_norm, foreach=True)
+        rate *= rate_factor(self._settings.schedule, steps / self._schedule_steps)
+        for rule in self._rules:
+            rule.param_groups[0]["lr"] = rate
+            rule.step()
+        for parameter in self._parameters:
+            parameter.grad = None
+
+    def get_state(self) -> State:
+        moments = {
+            f"{number}.{index}": tensors
+            for number, rule in enumerate(self._rules)
+            for index, tensors in rule.state_dict()["state"].items()
+        }
+        return {**join(moments), "generator": self.generator.get_state()}
+
+    def set_state(self, state: State) -> None:
+        self.generator.set_state(state["generator"])
+        for number, rule in enumerate(self._rules):
+            for index, parameter in enumerate(rule.param_groups[0]["params"]):
+                # Fused kernels take for granted that a moment is laid out in memory as its parameter is.
+                rule.state[parameter] = {
+                    name: torch.empty_like(parameter).copy_(saved)
+                    if saved.ndim
+                    else saved.to(parameter, copy=True)
+                    for name, saved in part(state, f"{number}.{index}").items()
+                }
+
+
+def _update_rules(settings: LearnerSettings, network: Network) -> list[torch.optim.Optimizer]:
+    parameters = list(network.parameters())
+    if settings.optimiser == "sgd":
+        return [torch.optim.SGD(parameters)]
+    if settings.optimiser == "rmsprop":
+        return [RMSProp(parameters, settings.epsilon)]
+    hidden = {weight for weight in parameters if weight.ndim > 1} - {network.head.weight}
+    if settings.optimiser == "adam" or not hidden:
+        return [torch.optim.Adam(parameters, eps=settings.epsilon, fused=True)]
+    native = settings.precision != "float32" and has_native_bfloat16(network.device)
+    return [
+        Muon(
+            [weight for weight in parameters if weight in hidden], torch.bfloat16 if native else torch.float32
+        ),
+        torch.optim.Adam(
+            [rest for rest in parameters if rest not in hidden], eps=settings.epsilon, fused=True
+        ),
+    ]

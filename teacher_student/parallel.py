@@ -1,0 +1,188 @@
+"""Steps one batch of environments on several cores.
+
+Workers are plain subprocesses, so users' scripts need no `__main__` guard. Arrays travel through one
+mapped file, and orders through pipes, which close when either side dies: nothing hangs or lingers.
+"""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from base64 import b64decode, b64encode
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .environment import (
+    Array,
+    Environment,
+    EnvSettings,
+    EnvSpec,
+    Observation,
+    Step,
+    copy_observation,
+)
+from .errors import TrainingError
+
+
+def open_env(settings: EnvSettings, count: int, views: Sequence[str] | None) -> Environment:
+    """Build the environments, spread over as many processes as the settings ask for."""
+    workers = min(settings.workers or usable_cores(), count)
+    return settings.build(count, views) if workers == 1 else ParallelEnv(settings, count, views, workers)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class _Exchange:
+    """The inputs and outputs of some of the copies, as views of the mapped file."""
+
+    def __init__(self, path: Path, spec: EnvSpec, count: int, rows: slice = slice(None)) -> None:
+        layout: list[Any] = [
+            ("seeds", "int64"),
+            ("actions", "int64"),
+            ("seat", "int64"),
+            ("rewards", "float32", (spec.seats,)),
+            ("mask", "bool", (spec.actions,)),
+            *((flag, "bool") for flag in ("which", "first", "terminated", "truncated")),
+            *((f"view {name}", view.dtype, view.shape) for name, view in spec.views.items()),
+        ]
+        mode: Any = "r+" if path.exists() else "w+"
+        table = np.asarray(np.memmap(path, np.dtype(layout, align=True), mode, shape=count))[rows]
+        self.seeds, self.which, self.actions = table["seeds"], table["which"], table["actions"]
+        views = {name: table[f"view {name}"] for name in spec.views}
+        self.observation = Observation(views, table["mask"], table["seat"], table["first"])
+        self.step = Step(self.observation, table["rewards"], table["terminated"], table["truncated"])
+
+
+def _obey(env: Environment, exchange: _Exchange, order: str, states: list[str]) -> list[str]:
+    """Carry out an order on one process's share of the copies."""
+    match order:
+        case "get_state":
+            return [b64encode(state).decode() for state in env.get_state()]
+        case "set_state":
+            observation = env.set_state([b64decode(state) for state in states])
+        case "reset":
+            observation = env.reset(exchange.seeds, exchange.which)
+        case _:
+            observation, *outcome = env.step(exchange.actions)
+            for given, shared in zip(outcome, exchange.step[1:], strict=True):
+                shared[:] = given
+    copy_observation(observation, exchange.observation)
+    return []
+
+
+class ParallelEnv:
+    """An `Environment` whose first share runs in this process, and each other share in a worker."""
+
+    def __init__(self, settings: EnvSettings, count: int, views: Sequence[str] | None, workers: int) -> None:
+        self.count = count
+        bounds = [count * index // workers for index in range(workers + 1)]
+        self._shares = [slice(start, stop) for start, stop in pairwise(bounds)]
+        self._workers = [_start_worker() for _ in self._shares[1:]]
+        try:
+            self._local = settings.build(bounds[1], views)
+            self.spec = self._local.spec
+            # The mappings outlive the file, so even a killed run leaves nothing on disk.
+            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+                path = Path(folder, "exchange")
+                self._all = _Exchange(path, self.spec, count)
+                self._own = _Exchange(path, self.spec, count, self._shares[0])
+                job = [settings.model_dump(), list(self.spec.views), str(path), count]
+                for worker, share in zip(self._workers, self._shares[1:], strict=True):
+                    _send(worker, [*job, share.start, share.stop])
+                for worker in self._workers:
+                    _receive(worker)
+        except BaseException:
+            self._stop_workers()
+            raise
+
+    def reset(self, seeds: Array, which: Array) -> Observation[Array]:
+        self._all.seeds[:], self._all.which[:] = seeds, which
+        self._order("reset")
+        return self._all.observation
+
+    def step(self, actions: Array) -> Step:
+        self._all.actions[:] = actions
+        self._order("step")
+        return self._all.step
+
+    def get_state(self) -> list[bytes]:
+        return [b64decode(state) for state in self._order("get_state")]
+
+    def set_state(self, states: Sequence[bytes]) -> Observation[Array]:
+        self._order("set_state", [b64encode(state).decode() for state in states])
+        return self._all.observation
+
+    def close(self) -> None:
+        self._stop_workers()
+        self._local.close()
+
+    def _order(self, order: str, states: Sequence[str] = ()) -> list[str]:
+        for worker, share in zip(self._workers, self._shares[1:], strict=True):
+            _send(worker, [order, states[share]])
+        answers = _obey(self._local, self._own, order, list(states[self._shares[0]]))
+        for worker in self._workers:
+            answers += _receive(worker)
+        return answers
+
+    def _stop_workers(self) -> None:
+        while self._workers:
+            worker = self._workers.pop()
+            try:
+                worker.communicate(timeout=2)  # closes its input, which tells it to leave
+            except subprocess.TimeoutExpired:
+                worker.kill()
+                worker.communicate()
+
+
+def _start_worker() -> "subprocess.Popen[str]":
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", f"from {__name__} import _work; _work()"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+        bufsize=1,
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
+    )
+
+
+def _send(worker: "subprocess.Popen[str]", message: object) -> None:
+    assert worker.stdin
+    with suppress(BrokenPipeError):  # `_receive` reports a dead worker
+        worker.stdin.write(json.dumps(message) + "\n")
+
+
+def _receive(worker: "subprocess.Popen[str]") -> list[str]:
+    assert worker.stdout
+    line = worker.stdout.readline()
+    if not line:
+        raise TrainingError(f"An environment worker died (exit status {worker.wait()}).")
+    answer: list[str] = json.loads(line)
+    return answer
+
+
+def _work() -> None:
+    from .registry import env_settings  # the registry imports this module
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to stop
+    # Keep the pipe for answers, and send whatever an environment prints to standard error.
+    answers = os.fdopen(os.dup(1), "wb", buffering=0)
+    os.dup2(2, 1)
+    if not (job := sys.stdin.readline()):
+        return
+    table, views, path, count, start, stop = json.loads(job)
+    env = env_settings(table).build(stop - start, views)
+    exchange = _Exchange(Path(path), env.spec, count, slice(start, stop))
+    with suppress(BrokenPipeError):  # the parent is gone
+        answers.write(b"[]\n")
+        for line in sys.stdin:
+            answers.write(json.dumps(_obey(env, exchange, *json.loads(line))).encode() + b"\n")
+    env.close()

@@ -1,0 +1,141 @@
+"""Gathers experience: who acts, and the record of what happened."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from operator import itemgetter
+from typing import Annotated, Literal, Protocol, runtime_checkable
+
+import numpy as np
+import torch
+from pydantic import Field, field_validator
+from torch import Tensor
+
+from . import distributions
+from .environment import Array, Environment, Observation, blank_observation, copy_observation
+from .hardware import one_thread
+from .seeds import derive_seed, episode_seeds
+from .settings import Count, Fraction, Settings
+
+
+@runtime_checkable
+class Actor(Protocol):
+    """Whoever can play: the student, and some teachers."""
+
+    def logits(self, observation: Observation[Tensor]) -> Tensor:
+        """Masked logits [count, actions] on the CPU, for one step of every environment."""
+
+
+class RolloutSettings(Settings):
+    """The [rollout] table."""
+
+    length: Count = 32
+    """Steps of each environment between updates."""
+    actor: Literal["auto", "student", "teacher", "schedule"] = "auto"
+    """Who acts; "auto" is "schedule" if the teacher can act, else "student"."""
+    handover: Annotated[list[Fraction], Field(min_length=2, max_length=2)] = [0.5, 0.8]
+    """For "schedule": the parts of the run between which the student takes over the environments."""
+
+    @field_validator("handover")
+    @classmethod
+    def _in_order(cls, handover: list[float]) -> list[float]:
+        if handover[0] > handover[1]:
+            raise ValueError(f"the start must not be after the end (got {handover}).")
+        return handover
+
+    def student_share(self, progress: float, teacher_can_act: bool) -> float:
+        """The share of the environments in which the student acts, when `progress` of the run has passed."""
+        start, end = self.handover
+        if self.actor == "teacher":
+            return 0.0
+        if self.actor == "student" or not teacher_can_act or progress >= end:
+            return 1.0
+        return 0.0 if progress <= start else (progress - start) / (end - start)
+
+
+@dataclass(frozen=True)
+class Rollout:
+    """Consecutive steps of every environment, on the CPU. Tensors are [time, environments, ...]."""
+
+    observations: Observation[Tensor]  # one more than there are steps
+    actions: Tensor
+    log_probabilities: Tensor  # of the actions, under whoever chose them
+    rewards: Tensor  # [time, environments, seats], unclipped
+    terminated: Tensor
+    truncated: Tensor
+    cut_off: Observation[Tensor]  # the last observations of truncated episodes, in the order of `truncated`
+
+    def decisions(self) -> Observation[Tensor]:
+        """The observations that were acted on, as rows in order of time."""
+        return self.observations.map(lambda tensor: tensor[:-1].flatten(0, 1))
+
+
+class Collector:
+    """Plays on from where the last rollout stopped, and keeps the score."""
+
+    def __init__(self, env: Environment, seed: int) -> None:
+        self._env = env
+        self._seed = seed
+        self._generator = torch.Generator().manual_seed(derive_seed(seed, "actions"))
+        self._started = 0
+        self._scores = np.zeros(env.count)
+        self._observation = self._reset(np.ones(env.count, bool))
+
+    def collect(self, length: int, actors: list[tuple[Actor, int]]) -> tuple[Rollout, list[float]]:
+        """A rollout, and seat 0's score in each episode that ended. Each actor plays so many environments."""
+        env = self._env
+        seen = blank_observation(env.spec, length + 1, env.count)
+        observations = seen.map(torch.from_numpy)
+        logits = torch.empty(length, env.count, env.spec.actions)
+        actions = torch.empty(length, env.count, dtype=torch.int64)
+        rewards = np.empty((length, env.count, env.spec.seats), np.float32)
+        terminated, truncated = np.empty((2, length, env.count), bool)
+        cut_off: list[Observation[Array]] = []
+        scores: list[float] = []
+
+        copy_observation(self._observation, seen, 0)
+        with one_thread():
+            for time in range(length):
+                logits[time] = _ask(actors, observations.map(itemgetter(time)))
+                actions[time] = chosen = distributions.sample(logits[time], self._generator)
+                self._observation, rewards[time], terminated[time], cut = env.step(chosen.numpy())
+                truncated[time] = cut & ~terminated[time]
+                self._scores += rewards[time, :, 0]
+                if (ended := terminated[time] | truncated[time]).any():
+                    cut_off.append(self._observation.map(itemgetter(truncated[time])))
+                    scores += self._scores[ended].tolist()
+                    self._observation = self._reset(ended)
+                copy_observation(self._observation, seen, time + 1)
+
+        rollout = Rollout(
+            observations,
+            actions,
+            distributions.log_probability(logits, actions),
+            torch.from_numpy(rewards),
+            torch.from_numpy(terminated),
+            torch.from_numpy(truncated),
+            self._concatenate(cut_off),
+        )
+        return rollout, scores
+
+    def _reset(self, which: Array) -> Observation[Array]:
+        episodes = self._started + which.cumsum() - 1
+        self._started += int(which.sum())
+        self._scores[which] = 0
+        return self._env.reset(episode_seeds(self._seed, "training", episodes), which)
+
+    def _concatenate(self, parts: list[Observation[Array]]) -> Observation[Tensor]:
+        bounds = np.cumsum([0, *(len(part.seat) for part in parts)])
+        joined = blank_observation(self._env.spec, bounds[-1])
+        for part, (start, stop) in zip(parts, pairwise(bounds), strict=True):
+            copy_observation(part, joined, slice(start, stop))
+        return joined.map(torch.from_numpy)
+
+
+def _ask(actors: list[tuple[Actor, int]], observation: Observation[Tensor]) -> Tensor:
+    """Each actor's logits for its environments. It is shown all, so one with memory is ready to take over."""
+    parts, start = [], 0
+    for actor, count in actors:
+        if count:
+            parts.append(actor.logits(observation)[start : start + count])
+        start += count
+    return torch.cat(parts)

@@ -1,0 +1,1 @@
+"""Run folders: writing them during training, and opening them afterwards."""

@@ -1,0 +1,62 @@
+"""`train`: runs the loop, and keeps its results in a run folder."""
+
+import os
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+from ..config import Source, load_config
+from ..loop import build_roles, iterate
+from ..parallel import open_env
+from .curve import draw_curve
+from .folder import CURVE_FILE, METRICS_FILE, Run, create_folder, save_run
+from .metrics import MetricsWriter
+from .progress import ProgressDisplay
+
+
+def train(
+    source: Source,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    teacher: str | None = None,
+    seed: int | None = None,
+    steps: int | None = None,
+    out: str | os.PathLike[str] | None = None,
+    progress: bool = True,
+) -> Run:
+    """Train a student, and return its run. The configuration is given as for `load_config`.
+
+    `out` must be new or empty; by default it is a new folder under runs/. If training is interrupted,
+    what has been learned is saved before KeyboardInterrupt goes on.
+    """
+    started = time.perf_counter()
+    config = load_config(source, overrides, teacher=teacher, seed=seed, steps=steps)
+    name = config.env.id.replace(":", "-") if isinstance(source, Mapping) else Path(source).stem
+    with ExitStack() as stack:
+        env = stack.enter_context(closing(open_env(config.env, config.env.count, config.views)))
+        student, instructor = build_roles(config, env.spec)
+        path = create_folder(config, out, name)  # only now, so that a refusal leaves nothing behind
+        metrics = MetricsWriter(path / METRICS_FILE, config.steps)
+        display = stack.enter_context(closing(ProgressDisplay(config.steps))) if progress else None
+        taken = 0
+
+        def save() -> Run:
+            run = Run(path, config, env.spec, taken, round(time.perf_counter() - started, 3))
+            save_run(run, student.policy, instructor)
+            metrics.flush(run.train_seconds)
+            if metrics.rows:
+                draw_curve(metrics.rows, f"{name}, seed {config.seed}", path / CURVE_FILE)
+            return run
+
+        try:
+            for iteration in iterate(config, env, student, instructor):
+                taken, seconds = iteration.steps, time.perf_counter() - started
+                metrics.add(iteration, seconds)
+                if display:
+                    display.update(iteration, seconds)
+        except KeyboardInterrupt as interrupt:
+            interrupt.add_note(f"The student after {taken:,} steps is saved in {save().path}.")
+            raise
+        return save()

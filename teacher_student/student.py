@@ -1,0 +1,97 @@
+"""The supervised half: fits a policy to targets, whoever made them (thesis Algorithm 1)."""
+
+from dataclasses import replace
+from typing import Literal
+
+import torch
+from pydantic import Field, NonNegativeFloat, PositiveFloat
+from torch import Tensor
+
+from . import distributions
+from .buffer import TargetBuffer
+from .environment import EnvSpec
+from .optimisers import LearnerSettings, Optimiser
+from .policy import Policy
+from .settings import Count, Names, Whole
+from .state import State, join, part
+from .targets import LOSSES, Targets
+
+
+class FitSettings(LearnerSettings):
+    """How a policy is fitted to targets."""
+
+    loss: Literal["cross-entropy", "squared-error"] = "squared-error"
+    """To σ′ (the thesis's policy target) or to φ′ (its logit target). The teacher picks the default."""
+    value_rate: NonNegativeFloat = Field(default_factory=lambda given: given["learning_rate"])
+    """The rate for the value head's squared error (α_v)."""
+    reuse: Whole = 0
+    """Updates on stored targets after each rollout (n_r)."""
+    reuse_rate: PositiveFloat = Field(default_factory=lambda given: given["learning_rate"])
+    """The rate for those updates (α_π′)."""
+    lifetime: Count = 100
+    """Steps of each environment for which a target is kept."""
+
+
+class StudentSettings(FitSettings):
+    """The [student] table."""
+
+    view: Names = Field(default=[])
+    """The views that the student may see. Required if the environment has several."""
+
+
+class Student:
+    """A policy with its optimiser and target buffer. `spec` holds its own views and no others."""
+
+    def __init__(
+        self, settings: FitSettings, spec: EnvSpec, environments: int, total_steps: int, seed: int
+    ) -> None:
+        self._settings = settings
+        self.policy = Policy(settings, spec, seed)
+        self._optimiser = Optimiser(settings, self.policy.network, total_steps, seed)
+        self._buffer = TargetBuffer(settings.lifetime, environments)
+
+    def learn(self, targets: Targets, steps: int) -> dict[str, float]:
+        """Fit fresh targets, then reuse stored ones. Returns the mean measurements of the fresh updates."""
+        settings, network = self._settings, self.policy.network
+        targets = replace(targets, inputs=targets.inputs.only(self.policy.views))
+        targets = targets.map(lambda tensor: tensor.detach().to(network.device))
+        network.observe(targets.inputs.views)
+        measured = [
+            self._update(targets.select(rows), settings.learning_rate, steps)
+            for rows in self._optimiser.minibatches(len(targets))
+        ]
+        if settings.reuse:
+            self._buffer.add(replace(targets, values=None))  # the thesis fits values only when fresh
+            for _ in range(settings.reuse):
+                stored = self._buffer.sample(settings.minibatch, self._optimiser.generator)
+                self._update(stored, settings.reuse_rate, steps)
+        return {
+            name: torch.stack([update[name] for update in measured]).mean().item() for name in measured[0]
+        }
+
+    def _update(self, targets: Targets, rate: float, steps: int) -> dict[str, Tensor]:
+        logits, values = self.policy.forward(targets.inputs)
+        target_logits = distributions.masked(targets.logits, targets.inputs.mask)
+        loss = (targets.weights * LOSSES[self._settings.loss](target_logits, logits)).mean()
+        measured = {"policy_loss": loss.detach(), "entropy": distributions.entropy(logits.detach()).mean()}
+        if targets.values is not None:
+            value_loss = (targets.weights * (values - targets.values).square()).mean()
+            measured["value_loss"] = value_loss.detach()
+            # One trunk takes one step, so the value's own rate enters as a weight.
+            loss = loss + self._settings.value_rate / rate * value_loss
+        self._optimiser.descend(loss, rate, steps)
+        return measured
+
+    def get_state(self) -> State:
+        return join(
+            {
+                "network": self.policy.network.state_dict(),
+                "optimiser": self._optimiser.get_state(),
+                "buffer": self._buffer.get_state(),
+            }
+        )
+
+    def set_state(self, state: State) -> None:
+        self.policy.network.load_state_dict(part(state, "network"))
+        self._optimiser.set_state(part(state, "optimiser"))
+        self._buffer.set_state(part(state, "buffer"))

@@ -1,0 +1,56 @@
+"""The one interface between teacher and student: targets, the thesis's rule for them, and their losses."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from . import distributions
+from .environment import Observation
+
+
+@dataclass(frozen=True)
+class Targets:
+    """What the student should output, one row per decision. Constants: no gradient passes through them."""
+
+    inputs: Observation[Tensor]
+    logits: Tensor  # φ′ [rows, actions], where σ′ = softmax(φ′)
+    weights: Tensor  # [rows]
+    values: Tensor | None = None  # [rows], for the student's value head
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def map(self, function: Callable[[Tensor], Tensor]) -> "Targets":
+        values = None if self.values is None else function(self.values)
+        return Targets(self.inputs.map(function), function(self.logits), function(self.weights), values)
+
+    def select(self, rows: Tensor) -> "Targets":
+        rows = rows.to(self.weights.device)
+        return self.map(lambda tensor: tensor.index_select(0, rows))
+
+    def tensors(self) -> list[Tensor]:
+        values = [] if self.values is None else [self.values]
+        return [*self.inputs.arrays(), self.logits, self.weights, *values]
+
+
+def improve_logits(
+    logits: Tensor, actions: Tensor, advantages: Tensor, step_size: float, entropy_bonus: float = 0.0
+) -> Tensor:
+    """φ′ = φ + α·(A·(e_a − σ(φ)) + β·∇H) (thesis equations 4.23 and 4.25, which have β = 0).
+
+    The entropy bonus is part of the step, so it reaches the student through the target like all else.
+    """
+    gradient = advantages[..., None] * distributions.log_probability_gradient(logits, actions)
+    if entropy_bonus:
+        gradient = gradient + entropy_bonus * distributions.entropy_gradient(logits)
+    # Far past where the softmax saturates, yet a huge advantage can neither overflow nor undo a mask.
+    return (logits + (step_size * gradient).clamp(-1e6, 1e6)).detach()
+
+
+def squared_error(target_logits: Tensor, logits: Tensor) -> Tensor:
+    """½‖φ − φ′‖², whose gradient is −α times the policy gradient (thesis Appendix A)."""
+    return 0.5 * (logits - target_logits).square().sum(-1)
+
+
+LOSSES = {"cross-entropy": distributions.cross_entropy, "squared-error": squared_error}

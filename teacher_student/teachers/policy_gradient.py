@@ -1,0 +1,129 @@
+"""The thesis's teacher: one step of policy gradient on the student's own logits (chapter 4)."""
+
+from typing import Literal
+
+import torch
+from pydantic import NonNegativeFloat, PositiveFloat
+from torch import Tensor
+
+from .. import distributions
+from ..environment import Observation
+from ..errors import InputError
+from ..optimisers import LearnerSettings
+from ..returns import estimate_advantages, standardise
+from ..rollout import Rollout
+from ..seeds import derive_seed
+from ..settings import Fraction, Whole
+from ..state import State
+from ..targets import Targets, improve_logits
+from . import Classroom, TeacherSettings
+from .critic import Critic
+
+
+class CriticSettings(LearnerSettings):
+    """The [teacher.critic] table. The other keys apply only to a network of its own."""
+
+    kind: Literal["auto", "head", "network"] = "auto"
+    """The policy's value head, or a network of its own; "auto" is the head unless a view is privileged."""
+
+
+class RuleSettings(TeacherSettings):
+    """The thesis's rule, φ′ = φ + α·A·(e_a − σ(φ)), and where A comes from."""
+
+    step_size: PositiveFloat = 1.0
+    """α, the size of the step in logits."""
+    entropy_bonus: NonNegativeFloat = 0.01
+    """The weight of the policy's entropy in the step; 0 for none."""
+    discount: Fraction = 0.99
+    """γ."""
+    gae_lambda: Fraction = 0.9
+    """λ of generalised advantage estimation; 1 for plain n-step returns."""
+    n_steps: Whole = 0
+    """The most rewards in a return before it bootstraps; 0 to go on to the end of the rollout."""
+    standardise_advantages: bool = True
+    """Give each rollout's advantages zero mean and unit variance."""
+    reward_clip: NonNegativeFloat = 0.0
+    """Learn from rewards clipped to ± this; 0 for no clipping. Scores are never clipped."""
+    critic: CriticSettings = CriticSettings()
+
+
+class PolicyGradientSettings(RuleSettings):
+    """Improves the student's own logits; its critic may also see privileged views."""
+
+    # φ′ is linear in A, so its mean follows the mean return. The mean of σ′ follows the most common one.
+    default_loss = "squared-error"
+
+    def build(self, classroom: Classroom) -> "PolicyGradient":
+        return PolicyGradient(self, classroom)
+
+
+class PolicyGradient:
+    def __init__(self, settings: RuleSettings, classroom: Classroom) -> None:
+        if classroom.spec.seats != 1:
+            raise InputError(f"The {settings.name} teacher needs an environment with one seat.")
+        self._settings = settings
+        self._student = classroom.student
+        privileged = [name for name in settings.view if name not in self._student.views]
+        if privileged and settings.critic.kind == "head":
+            raise InputError(
+                f"The student's value head may not see {', '.join(privileged)}. "
+                'Set teacher.critic.kind = "network", or remove that from teacher.view.'
+            )
+        self._critic = None
+        if privileged or settings.critic.kind == "network":
+            # The student's return depends on what it sees, so a critic of the hidden state alone is biased.
+            spec = classroom.spec.only([*self._student.views, *privileged])
+            seed = derive_seed(classroom.seed, "critic")
+            self._critic = Critic(settings.critic, spec, classroom.total_steps, seed)
+
+    def teach(self, rollout: Rollout, steps: int) -> Targets:
+        settings = self._settings
+        logits, values = self._predict(rollout.observations.map(lambda tensor: tensor.flatten(0, 1)))
+        environments = rollout.actions.shape[1]
+        logits = logits.unflatten(0, (-1, environments))[:-1]
+        values = values.unflatten(0, (-1, environments))
+        values, next_values = values[:-1], values[1:].clone()
+        if rollout.truncated.any():
+            next_values[rollout.truncated] = self._predict(rollout.cut_off)[1]
+
+        # 1 where this policy acted. Elsewhere it discounts actions that the policy would not have taken.
+        log_ratio = distributions.log_probability(logits, rollout.actions) - rollout.log_probabilities
+        importance = log_ratio.clamp(max=0).exp()
+        limit = settings.reward_clip or torch.inf
+        advantages = estimate_advantages(
+            rollout.rewards[..., 0].clamp(-limit, limit),
+            values,
+            next_values,
+            rollout.terminated,
+            rollout.truncated,
+            discount=settings.discount,
+            gae_lambda=settings.gae_lambda,
+            n_steps=settings.n_steps,
+            importance=importance,
+        )
+        decisions, returns, weights = (
+            rollout.decisions(),
+            (values + advantages).flatten(),
+            importance.flatten(),
+        )
+        if self._critic:
+            self._critic.learn(decisions, returns, weights, steps)
+
+        if settings.standardise_advantages:
+            advantages = standardise(advantages)
+        improved = improve_logits(
+            logits, rollout.actions, advantages, settings.step_size, settings.entropy_bonus
+        )
+        inputs = decisions.only(self._student.views)
+        return Targets(inputs, improved.flatten(0, 1), weights, None if self._critic else returns)
+
+    def _predict(self, observation: Observation[Tensor]) -> tuple[Tensor, Tensor]:
+        logits, values = self._student.predict(observation)
+        return logits, self._critic.values(observation) if self._critic else values
+
+    def get_state(self) -> State:
+        return self._critic.get_state() if self._critic else {}
+
+    def set_state(self, state: State) -> None:
+        if self._critic:
+            self._critic.set_state(state)

@@ -14,9 +14,10 @@ class TrainingError(RuntimeError):
 
 def nearest(name: str, valid: Iterable[str]) -> str | None:
     """The valid name that this one abbreviates or misspells, if any."""
-    choices = list(valid)
+    name, choices = name.lower(), {choice.lower(): choice for choice in valid}
     completions = [choice for choice in choices if len(name) > 2 and choice.startswith(name)]
-    return next(iter(sorted(completions, key=len) + get_close_matches(name, choices)), None)
+    matches = sorted(completions, key=len) + get_close_matches(name, choices)
+    return choices[matches[0]] if matches else None
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:

@@ -1,5 +1,6 @@
 """One network class for every role: named views in, one vector out."""
 
+import math
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import Annotated, Literal
@@ -18,13 +19,15 @@ _HIDDEN = {"auto": [128, 128], "mlp": [128, 128], "thesis": [256], "nature": [51
 # (filters, kernel, stride) of each layer
 _CONVOLUTIONS = {"thesis": [(16, 8, 4), (32, 4, 2)], "nature": [(32, 8, 4), (64, 4, 2), (64, 3, 1)]}
 _SMALLEST_IMAGE = {"thesis": 20, "nature": 36, "residual": 1}
+_NUMBERS_PER_PART = 2_000_000
 
 
 class NetworkSettings(Settings):
     network: Literal["auto", "mlp", "thesis", "nature", "residual"] = "auto"
     """How images are encoded; "auto" is "thesis" if there is one it fits, else "mlp"."""
     hidden: list[Count] = Field(default_factory=lambda given: _HIDDEN[given["network"]])
-    """Widths of the fully connected layers."""
+    """Widths of the fully connected layers. Default: [128, 128] for "auto" and "mlp", [512] for "nature",
+    and [256] for the others."""
     layer_norm: bool = True
     """Normalise each fully connected layer."""
     standardise_inputs: bool = True
@@ -46,6 +49,7 @@ class Network(nn.Module):
         self.device = choose_device(settings.device)
         kind = _choose_encoder(settings.network, views)
         self._bfloat16 = use_bfloat16(settings.precision, self.device, convolutional=kind != "mlp")
+        self._part_rows = 1 + _NUMBERS_PER_PART // sum(math.prod(view.shape) for view in views.values())
         self.scalers = nn.ModuleList(Scaler(view, settings.standardise_inputs) for view in views.values())
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
@@ -73,6 +77,12 @@ class Network(nn.Module):
         # A target is a small step from these outputs, which bfloat16 would round away.
         outputs: Tensor = self.head(hidden.float())
         return outputs
+
+    @torch.no_grad()
+    def infer(self, views: Mapping[str, Tensor]) -> Tensor:
+        """Outputs on the CPU, without gradients. A large batch goes in parts, so that memory stays small."""
+        parts = zip(*(views[name].split(self._part_rows) for name in self.views), strict=True)
+        return torch.cat([self.forward(dict(zip(self.views, part, strict=True))) for part in parts]).cpu()
 
     def observe(self, views: Mapping[str, Tensor]) -> None:
         """Update the input scaling from training data."""
@@ -134,7 +144,7 @@ class _Convolutions(nn.Sequential):
     """Takes and gives channels last, the layout that is fastest, so neither permutation copies."""
 
     def forward(self, images: Tensor) -> Tensor:
-        features: Tensor = nn.Sequential.forward(self, images.permute(0, 3, 1, 2))
+        features: Tensor = super().forward(images.permute(0, 3, 1, 2))  # type: ignore[no-untyped-call]
         return features.permute(0, 2, 3, 1)
 
 

@@ -65,7 +65,7 @@ class Optimiser:
         """One update, at `rate` as the schedule has it after `steps` environment steps."""
         loss.backward()
         if self._settings.max_gradient_norm:
-            torch.nn.utils.clip_grad_norm_(self._parameters, self._settings.max_gradient_norm, foreach=True)
+            torch.nn.utils.clip_grad_norm_(self._parameters, self._settings.max_gradient_norm)
         rate *= rate_factor(self._settings.schedule, steps / self._schedule_steps)
         for rule in self._rules:
             rule.param_groups[0]["lr"] = rate

@@ -25,15 +25,11 @@ class Policy:
 
     def forward(self, observation: Observation[Tensor]) -> Prediction:
         """With gradients, on the network's device."""
-        outputs = self.network(observation.views)
-        mask = observation.mask.to(outputs.device)
-        return Prediction(distributions.masked(outputs[:, :-1], mask), outputs[:, -1])
+        return _split(self.network(observation.views), observation.mask)
 
-    @torch.no_grad()
     def predict(self, observation: Observation[Tensor]) -> Prediction:
         """Without gradients, on the CPU."""
-        logits, values = self.forward(observation)
-        return Prediction(logits.cpu(), values.cpu())
+        return _split(self.network.infer(observation.views), observation.mask)
 
     def logits(self, observation: Observation[Tensor]) -> Tensor:
         return self.predict(observation).logits
@@ -41,3 +37,7 @@ class Policy:
     def act(self, observation: Observation[Array], generator: torch.Generator | None = None) -> Array:
         """Sample an action for each copy of an environment, from the observation that it returned."""
         return distributions.sample(self.logits(observation.map(torch.from_numpy)), generator).numpy()
+
+
+def _split(outputs: Tensor, mask: Tensor) -> Prediction:
+    return Prediction(distributions.masked(outputs[:, :-1], mask.to(outputs.device)), outputs[:, -1])

@@ -21,13 +21,14 @@ class FitSettings(LearnerSettings):
     """How a policy is fitted to targets."""
 
     loss: Literal["cross-entropy", "squared-error"] = "squared-error"
-    """To σ′ (the thesis's policy target) or to φ′ (its logit target). The teacher picks the default."""
+    """Cross-entropy to σ′ is the thesis's policy target, and squared error to φ′ its logit target.
+    For the student of a teacher that labels with a policy of its own, the default is cross-entropy."""
     value_rate: NonNegativeFloat = Field(default_factory=lambda given: given["learning_rate"])
-    """The rate for the value head's squared error (α_v)."""
+    """The rate for the value head's squared error (α_v). Default: `learning_rate`."""
     reuse: Whole = 0
     """Updates on stored targets after each rollout (n_r)."""
     reuse_rate: PositiveFloat = Field(default_factory=lambda given: given["learning_rate"])
-    """The rate for those updates (α_π′)."""
+    """The rate for those updates (α_π′). Default: `learning_rate`."""
     lifetime: Count = 100
     """Steps of each environment for which a target is kept."""
 

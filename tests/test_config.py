@@ -54,6 +54,7 @@ def test_unreadable_files(content, message, tmp_path):
         ("teacher.view", ["stat"], "Did you mean 'state'"),
         ("teacher.name", "full_state", "Did you mean 'full-state'"),
         ("env.id", "pnog", "Did you mean 'pong'"),
+        ("env.id", "PONG", "Did you mean 'pong'"),
         ("student.learning_rate", -1, r"^student\.learning_rate: .*greater than 0 \(got -1\)\.$"),
         ("student.learning_rate", float("nan"), "finite"),
         ("student.epochs", 2.5, r"student\.epochs: .*integer"),

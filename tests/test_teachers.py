@@ -100,3 +100,11 @@ def test_restored_roles_go_on_exactly_as_the_originals(name, optimiser):
         student.learn(teacher.teach(rollout, 64), 64)
     for original, role in zip(originals, restored, strict=True):
         assert same_state(original.get_state(), role.get_state())
+
+
+def test_the_policy_target_takes_a_bet_that_usually_wins_but_loses_on_average(tmp_path):
+    """Why cross-entropy is not the default for steps of policy gradient."""
+    config = {"env": {"id": "bet"}, "student": {"view": ["blank"], "loss": "cross-entropy"}}
+    run = teacher_student.train(config, steps=20_000, out=tmp_path, progress=False)
+    logits = teacher_student.load(run).logits(observation_of(blank=torch.zeros(1, 1)))
+    assert logits.softmax(-1)[0, 1] > 0.5

@@ -30,7 +30,7 @@ def draw_curve(rows: Sequence[Row], title: str, path: Path) -> None:
     if (student_share < 1).any():
         shade = {"color": "C1", "alpha": 0.12, "linewidth": 0, "label": "share played by the teacher"}
         axes.fill_between(steps, 1 - student_share, transform=axes.get_xaxis_transform(), **shade)  # type: ignore[arg-type]
-        axes.legend(loc="upper left")
+        axes.legend(loc="lower right")
     axes.set_title(title, parse_math=False)
     axes.set(xlabel="environment steps", ylabel="score of training episodes", xlim=(0, steps[-1]))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))

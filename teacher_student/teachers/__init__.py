@@ -40,9 +40,9 @@ class TeacherSettings(Settings):
     """The [teacher] table. Each teacher registers a subclass that adds its own keys."""
 
     name: str
-    """The registered name."""
+    """The algorithm; "policy-gradient" unless given. `teacher-student list teachers` shows them all."""
     view: Names = Field(default=[])
-    """The views that the teacher uses."""
+    """The views that the teacher uses. A policy-gradient critic sees these and the student's."""
 
     default_loss: ClassVar[str] = "cross-entropy"  # the student's, unless it is given one
 

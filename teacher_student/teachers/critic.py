@@ -1,6 +1,5 @@
 """A value function with a network of its own."""
 
-import torch
 from torch import Tensor
 
 from ..environment import EnvSpec, Observation
@@ -17,10 +16,8 @@ class Critic:
         self._network = Network(settings, spec.views, 1, seed)
         self._optimiser = Optimiser(settings, self._network, total_steps, seed)
 
-    @torch.no_grad()
     def values(self, observation: Observation[Tensor]) -> Tensor:
-        values: Tensor = self._network(observation.views)[:, 0]
-        return values.cpu()
+        return self._network.infer(observation.views)[:, 0]
 
     def learn(self, observation: Observation[Tensor], returns: Tensor, weights: Tensor, steps: int) -> None:
         device = self._network.device

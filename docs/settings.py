@@ -1,0 +1,60 @@
+"""Writes docs/settings.md from the settings classes: python docs/settings.py"""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, get_args, get_origin
+
+from teacher_student.envs.atari import AtariSettings
+from teacher_student.envs.bet import BetSettings
+
+from teacher_student.config import Config
+from teacher_student.environment import EnvSettings
+from teacher_student.optimisers import LearnerSettings
+from teacher_student.rollout import RolloutSettings
+from teacher_student.settings import Settings
+from teacher_student.student import FitSettings, StudentSettings
+from teacher_student.teachers.full_state import FullStateSettings
+from teacher_student.teachers.policy_gradient import CriticSettings, RuleSettings
+
+PAGE = Path(__file__).with_suffix(".md")
+INTRODUCTION = """# Settings
+
+`python docs/settings.py` writes this page from the code. `teacher-student show PRESET` prints the values
+that a preset ends up with.
+"""
+# heading, settings, and the settings that an earlier section has covered
+SECTIONS: list[tuple[str, type[Settings], type[Settings]]] = [
+    ("Top level", Config, Settings),
+    ("`[env]`", EnvSettings, Settings),
+    ("`[env]` for `pong` and `atari:GAME`", AtariSettings, EnvSettings),
+    ("`[env]` for `bet`", BetSettings, EnvSettings),
+    ("`[rollout]`", RolloutSettings, Settings),
+    ("Every network: `[student]`, `[teacher.policy]`, `[teacher.critic]`", LearnerSettings, Settings),
+    ("Every policy: `[student]`, `[teacher.policy]`", FitSettings, LearnerSettings),
+    ("`[student]` alone", StudentSettings, FitSettings),
+    ("`[teacher]`", RuleSettings, Settings),
+    ("`[teacher]` for `full-state`", FullStateSettings, RuleSettings),
+    ("`[teacher.critic]` alone", CriticSettings, LearnerSettings),
+]
+
+
+def rows(kind: type[Settings], covered: type[Settings]) -> Iterator[str]:
+    for name, field in kind.model_fields.items():
+        earlier = covered.model_fields.get(name)
+        if not field.description or (earlier and earlier.description == field.description):
+            continue
+        default = "" if field.is_required() or field.default_factory else f"`{json.dumps(field.default)}`"
+        choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+        listed = f" One of {', '.join(f'`{choice}`' for choice in choices)}." if choices else ""
+        yield f"| `{name}` | {default} | {' '.join(field.description.split())}{listed} |\n"
+
+
+def page() -> str:
+    header = "| Key | Default | Meaning |\n|---|---|---|\n"
+    sections = (f"\n## {title}\n\n{header}{''.join(rows(*kinds))}" for title, *kinds in SECTIONS)
+    return INTRODUCTION + "".join(sections)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")

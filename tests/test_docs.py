@@ -1,0 +1,27 @@
+import re
+import runpy
+import tomllib
+from pathlib import Path
+
+import teacher_student
+
+DOCS = Path(__file__).parent.parent / "docs"
+
+
+def example(language):
+    return re.search(f"```{language}\n(.*?)```", (DOCS / "usage.md").read_text("utf-8"), re.DOTALL)[1]
+
+
+def test_the_settings_page_is_up_to_date():
+    page = runpy.run_path(str(DOCS / "settings.py"))["page"]()
+    assert (DOCS / "settings.md").read_text("utf-8") == page, "run: python docs/settings.py"
+
+
+def test_the_configuration_example_is_valid():
+    assert teacher_student.load_config(tomllib.loads(example("toml"))).views == ["pixels", "state"]
+
+
+def test_the_python_example_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(example("python"), {})
+    assert float(capsys.readouterr().out) > 0.8

@@ -77,6 +77,17 @@ def test_rewards_are_clipped_for_learning_and_never_in_the_log(tmp_path):
     assert float(row[header.index("return_mean")]) == pytest.approx(25, abs=4)
 
 
+def test_the_critics_returns_have_their_own_lambda():
+    targets = []
+    for value_lambda in (0, 1):
+        overrides = {"teacher": {"value_lambda": value_lambda, "discount": 0.5}, "env.count": 1}
+        _, env, student, teacher = set_up("catch", overrides)
+        targets.append(teacher.teach(collect(env, student.policy, 4), 0))
+    assert torch.equal(targets[0].logits, targets[1].logits)
+    assert targets[0].values.abs().tolist() == pytest.approx([0, 0, 0, 1], abs=0.03)
+    assert targets[1].values.abs().tolist() == pytest.approx([0.125, 0.25, 0.5, 1], abs=1e-6)
+
+
 def test_actions_of_another_policy_are_weighted_down():
     _, env, student, teacher = set_up("catch", {"student.precision": "float32"})
     rollout = collect(env, student.policy, 4)

@@ -1,9 +1,10 @@
 """The thesis's teacher: one step of policy gradient on the student's own logits (chapter 4)."""
 
+from functools import partial
 from typing import Literal
 
 import torch
-from pydantic import NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
 from .. import distributions
@@ -38,6 +39,8 @@ class RuleSettings(TeacherSettings):
     """γ."""
     gae_lambda: Fraction = 0.9
     """λ of generalised advantage estimation; 1 for plain n-step returns."""
+    value_lambda: Fraction = Field(default_factory=lambda given: given["gae_lambda"])
+    """λ of the returns that the critic learns. Default: `gae_lambda`."""
     n_steps: Whole = 0
     """The most rewards in a return before it bootstraps; 0 to go on to the end of the rollout."""
     standardise_advantages: bool = True
@@ -90,22 +93,20 @@ class PolicyGradient:
         log_ratio = distributions.log_probability(logits, rollout.actions) - rollout.log_probabilities
         importance = log_ratio.clamp(max=0).exp()
         limit = settings.reward_clip or torch.inf
-        advantages = estimate_advantages(
+        estimate = partial(
+            estimate_advantages,
             rollout.rewards[..., 0].clamp(-limit, limit),
             values,
             next_values,
             rollout.terminated,
             rollout.truncated,
             discount=settings.discount,
-            gae_lambda=settings.gae_lambda,
             n_steps=settings.n_steps,
             importance=importance,
         )
-        decisions, returns, weights = (
-            rollout.decisions(),
-            (values + advantages).flatten(),
-            importance.flatten(),
-        )
+        advantages = estimate(gae_lambda=settings.gae_lambda)
+        returns = (values + estimate(gae_lambda=settings.value_lambda)).flatten()
+        decisions, weights = rollout.decisions(), importance.flatten()
         if self._critic:
             self._critic.learn(decisions, returns, weights, steps)
 

@@ -50,7 +50,7 @@ def measure(*arguments: str) -> tuple[float, float]:
 
 @click.command(help=__doc__)
 @click.argument("presets", nargs=-1, type=click.Choice(list(TARGETS)))
-@click.option("--seed", "seeds", multiple=True, default=[1, 2, 3], help="Tuning used seeds from 100 up.")
+@click.option("--seed", "seeds", multiple=True, default=[4, 5, 6], help="Tuning saw 1 to 3 and 100 to 108.")
 def main(presets: tuple[str, ...], seeds: tuple[int, ...]) -> None:
     Path("runs").mkdir(exist_ok=True)
     folder = Path(tempfile.mkdtemp(prefix="benchmark-", dir="runs"))
@@ -67,7 +67,7 @@ def main(presets: tuple[str, ...], seeds: tuple[int, ...]) -> None:
             figures = Figures(result["return_mean"], result["env_steps"], seconds, gigabytes)
             verdicts.append(figures.meet(TARGETS[preset]))
             print(
-                f"| `{preset}` | {seed} | {figures.score:+.1f} ± {result['return_ci95']:.1f} "
+                f"| `{preset}` | {seed} | {figures.score:+.2f} ± {result['return_ci95']:.2f} "
                 f"| {figures.steps:,} | {seconds:.0f} s | {gigabytes:.2f} GB | {eval_seconds:.0f} s "
                 f"| {'met' if verdicts[-1] else 'missed'} |",
                 flush=True,

@@ -33,6 +33,7 @@ class Figures(NamedTuple):
 
 
 TARGETS = {"pong-privileged": Figures(19, 500_000, 300, 3), "pong": Figures(18, 1_000_000, 720, 3)}
+UNSEEN_SEEDS = {"pong-privileged": (4, 5, 6), "pong": (7, 8, 9)}  # tuning saw lower ones, and 100 to 108
 
 
 def measure(*arguments: str) -> tuple[float, float]:
@@ -50,14 +51,14 @@ def measure(*arguments: str) -> tuple[float, float]:
 
 @click.command(help=__doc__)
 @click.argument("presets", nargs=-1, type=click.Choice(list(TARGETS)))
-@click.option("--seed", "seeds", multiple=True, default=[4, 5, 6], help="Tuning saw 1 to 3 and 100 to 108.")
+@click.option("--seed", "seeds", multiple=True, type=int, help="Instead of three that tuning never saw.")
 def main(presets: tuple[str, ...], seeds: tuple[int, ...]) -> None:
     Path("runs").mkdir(exist_ok=True)
     folder = Path(tempfile.mkdtemp(prefix="benchmark-", dir="runs"))
     print("| Preset | Seed | Score | Steps | `train` | Peak memory | `eval` | Targets |\n" + "|---" * 8 + "|")
     verdicts = []
     for preset in presets or TARGETS:
-        for seed in seeds:
+        for seed in seeds or UNSEEN_SEEDS[preset]:
             run = str(folder / f"{preset}-{seed}")
             seconds, gigabytes = measure("train", preset, "--seed", str(seed), "--out", run)
             started = time.perf_counter()

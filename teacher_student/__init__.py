@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from .evaluation import evaluate
     from .presets import list_presets
     from .registry import list_envs, list_teachers, make_env
+    from .runs.export import export
     from .runs.folder import load
     from .runs.training import train
 
@@ -16,6 +17,7 @@ __all__ = [
     "InputError",
     "TrainingError",
     "evaluate",
+    "export",
     "list_envs",
     "list_presets",
     "list_teachers",
@@ -30,6 +32,7 @@ _MODULES = {
     "InputError": ".errors",
     "TrainingError": ".errors",
     "evaluate": ".evaluation",
+    "export": ".runs.export",
     "list_envs": ".registry",
     "list_presets": ".presets",
     "list_teachers": ".registry",

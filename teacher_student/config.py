@@ -29,7 +29,8 @@ class Config(Settings):
     seed: Annotated[Whole, Field(lt=2**63)] = 0
     """Decides everything random in the run."""
     steps: Count = 100_000
-    """The most decisions taken for learning, summed over all environments and whoever acts."""
+    """The most decisions taken for learning, summed over all environments and whoever acts. Poker counts
+    hands, and the terminal histories that a teacher visits in the game tree."""
     env: SerializeAsAny[EnvSettings]
     rollout: RolloutSettings = RolloutSettings()
     student: StudentSettings = StudentSettings()
@@ -63,7 +64,7 @@ def load_config(
     }
     old = _subtable(table, "teacher")
     if changes.get("teacher.name") not in (None, old.get("name", DEFAULT_TEACHER)):
-        table["teacher"] = {"view": old["view"]} if old.get("view") else {}
+        _forget_teacher(table)
     _apply(table, changes)
     return _check_against_env(parse_config(table))
 
@@ -92,15 +93,25 @@ def parse_config(table: Table) -> Config:
     """Check every setting on its own, without starting the environment."""
     _subtable(table, "teacher").setdefault("name", DEFAULT_TEACHER)
     teacher = teacher_kind(str(table["teacher"]["name"]))
-    _subtable(table, "student").setdefault("loss", teacher.default_loss)
+    _apply(table, teacher.defaults | dict(_flatten(table)))
     kinds: dict[str, type[Settings]] = {"env": env_kind(_subtable(table, "env")), "teacher": teacher}
     keys = [*dotted_keys(Config), *(key for name in kinds for key in dotted_keys(kinds[name], f"{name}."))]
     chosen = {name: validate(kind, table[name], f"{name}.", keys) for name, kind in kinds.items()}
     return validate(Config, table | chosen, elsewhere=keys)
 
 
+def _forget_teacher(table: Table) -> None:
+    """Keep only the teacher's views, and drop from the other tables what are just its defaults."""
+    old = table["teacher"]
+    for key, default in teacher_kind(str(old.get("name", DEFAULT_TEACHER))).defaults.items():
+        parent, name = key.split(".")
+        if _subtable(table, parent).get(name) == default:
+            del table[parent][name]
+    table["teacher"] = {"view": old["view"]} if old.get("view") else {}
+
+
 def _check_against_env(config: Config) -> Config:
-    if config.steps < config.env.count:
+    if config.steps < config.env.count and not config.env.plays_hands:
         raise InputError(f"steps ({config.steps}) must be at least env.count ({config.env.count}).")
     spec = config.env.describe()
     spec.only(config.views)

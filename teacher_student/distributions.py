@@ -12,14 +12,38 @@ def masked(logits: Tensor, mask: Tensor) -> Tensor:
     return torch.where(mask, logits, _ILLEGAL)
 
 
+def probabilities(logits: Tensor, mask: Tensor) -> Tensor:
+    return masked(logits, mask).softmax(-1)
+
+
+def logits_of(weights: Tensor) -> Tensor:
+    """Logits of the distribution that is in proportion to these weights."""
+    return weights.log().clamp_(min=_ILLEGAL)
+
+
+def uniform(mask: Tensor) -> Tensor:
+    """Equal probabilities for the legal actions."""
+    return mask / mask.sum(-1, keepdim=True)
+
+
+def match_regrets(regrets: Tensor, mask: Tensor) -> Tensor:
+    """Probabilities in proportion to positive regret, or uniform where there is none (Hart and Mas-Colell)."""
+    positive = (regrets.clamp(min=0) + 1e-20) * mask
+    return positive / positive.sum(-1, keepdim=True)
+
+
 def sample(logits: Tensor, generator: torch.Generator | None) -> Tensor:
     """Draw actions by racing exponential clocks: the argmax of σ / E is distributed as σ."""
     clocks = torch.empty_like(logits).exponential_(generator=generator).clamp_(min=1e-30)
     return (logits.softmax(-1) / clocks).argmax(-1)
 
 
+def at_actions(per_action: Tensor, actions: Tensor) -> Tensor:
+    return per_action.gather(-1, actions[..., None])[..., 0]
+
+
 def log_probability(logits: Tensor, actions: Tensor) -> Tensor:
-    return logits.log_softmax(-1).gather(-1, actions[..., None])[..., 0]
+    return at_actions(logits.log_softmax(-1), actions)
 
 
 def cross_entropy(target_logits: Tensor, logits: Tensor) -> Tensor:

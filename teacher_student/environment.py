@@ -1,10 +1,10 @@
 """The contract between the library and a batch of environments. Imports no torch: workers use it."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,10 @@ from pydantic import field_validator
 
 from .errors import unknown
 from .settings import Count, Settings, Whole
+
+if TYPE_CHECKING:
+    from .evaluation.matches import Opponent
+    from .game_tree import GameTree
 
 Array = NDArray[Any]
 A = TypeVar("A")
@@ -79,6 +83,12 @@ def copy_observation(source: Observation[Array], target: Observation[Array], whe
         kept[where] = given
 
 
+def join_observations(parts: Sequence[Observation[Array]]) -> Observation[Array]:
+    """One batch, with the rows of each part in turn."""
+    *views, mask, seat, first = map(np.concatenate, zip(*(part.arrays() for part in parts), strict=True))
+    return Observation(dict(zip(parts[0].views, views, strict=True)), mask, seat, first)
+
+
 class Step(NamedTuple):
     """What one action in each environment led to."""
 
@@ -98,7 +108,10 @@ class Environment(Protocol):
         """Begin an episode, decided by its seed alone, wherever `which` is true. Observe all copies."""
 
     def step(self, actions: Array) -> Step:
-        """Act in every copy. Nothing resets by itself: the caller resets those that ended."""
+        """Act in every copy. Nothing resets by itself: the caller resets those that ended.
+
+        With several seats, a copy that has ended or never begun must ignore its action and give no reward.
+        """
 
     def get_state(self) -> list[bytes]:
         """All that decides what happens next, one item per copy."""
@@ -136,3 +149,20 @@ class EnvSettings(Settings):
     def describe(self) -> EnvSpec:
         with closing(self.build(1, None)) as env:
             return env.spec
+
+    @property
+    def plays_hands(self) -> bool:
+        """Whether this is a short zero-sum game for two, played and counted in whole hands."""
+        return False
+
+    def game_tree(self) -> "GameTree | None":
+        """The whole game, if it is small enough."""
+        return None
+
+    def opponents(self) -> "Mapping[str, Opponent]":
+        """Fixed players to score a student against, besides the random one."""
+        return {}
+
+    def for_scoring(self) -> "EnvSettings":
+        """The environment that scores students of this one: the same game, perhaps in a faster engine."""
+        return self

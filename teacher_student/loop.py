@@ -7,10 +7,13 @@ from typing import NamedTuple
 from .config import Config
 from .environment import Environment, EnvSpec
 from .errors import InputError, TrainingError
+from .hands import HandCollector
+from .policy import Policy
 from .rollout import Actor, Collector
 from .seeds import derive_seed
 from .student import Student
-from .teachers import Classroom, Teacher
+from .targets import Targets
+from .teachers import Classroom, Explorer, Planner, Teacher, TreeWalker
 
 
 class Iteration(NamedTuple):
@@ -21,37 +24,59 @@ class Iteration(NamedTuple):
     measurements: dict[str, float]
 
 
-def build_roles(config: Config, spec: EnvSpec) -> tuple[Student, Teacher]:
+class _Lesson(NamedTuple):
+    targets: Targets
+    steps: int  # taken so far
+    scores: list[float]
+    student_share: float
+
+
+def build_roles(config: Config, spec: EnvSpec) -> tuple[Student, Teacher | Planner]:
     """An untrained student and teacher."""
-    count, steps = config.env.count, config.steps
-    own_views = spec.only(config.student.view)
-    student = Student(config.student, own_views, count, steps, derive_seed(config.seed, "student"))
-    classroom = Classroom(spec, student.policy, count, steps, derive_seed(config.seed, "teacher"))
+    own_views, steps = spec.only(config.student.view), config.steps
+    student = Student(config.student, own_views, config.env.count, steps, derive_seed(config.seed, "student"))
+    classroom = Classroom(spec, student.policy, config.env, steps, derive_seed(config.seed, "teacher"))
     teacher = config.teacher.build(classroom)
-    if config.rollout.actor in ("teacher", "schedule") and not isinstance(teacher, Actor):
+    actor, name = config.rollout.actor, config.teacher.name
+    if actor in ("teacher", "schedule") and not isinstance(teacher, Actor):
         raise InputError(
-            f"rollout.actor is {config.rollout.actor!r}, but the {config.teacher.name} teacher "
-            'has no policy of its own to act with. Use "student".'
+            f'rollout.actor is {actor!r}, but the {name} teacher has no policy of its own to act with. Use "student".'
         )
+    if actor in ("student", "schedule") and isinstance(teacher, Explorer):
+        raise InputError(f'rollout.actor is {actor!r}, but the {name} teacher must play itself. Use "teacher".')
     return student, teacher
 
 
-def iterate(config: Config, env: Environment, student: Student, teacher: Teacher) -> Iterator[Iteration]:
+def iterate(
+    config: Config, env: Environment, student: Student, teacher: Teacher | Planner
+) -> Iterator[Iteration]:
     """Train, yielding after each iteration. It never takes more than `config.steps` steps."""
-    collector = Collector(env, config.seed)
+    lessons = _plan(config, teacher) if isinstance(teacher, Planner) else _play(config, env, student.policy, teacher)
     steps = 0
-    while length := min(config.rollout.length, (config.steps - steps) // env.count):
-        share = config.rollout.student_share(steps / config.steps, isinstance(teacher, Actor))
-        played_by_student = round(share * env.count)
-        actors: list[tuple[Actor, int]] = [(student.policy, played_by_student)]
-        if isinstance(teacher, Actor):
-            actors.append((teacher, env.count - played_by_student))
-
-        rollout, scores = collector.collect(length, actors)
-        targets = teacher.teach(rollout, steps)
-        measurements = student.learn(targets, steps)
-
-        steps += length * env.count
+    for lesson in lessons:
+        measurements = student.learn(lesson.targets, steps) if len(lesson.targets) else {}
+        steps = lesson.steps
         if not all(map(math.isfinite, measurements.values())):
             raise TrainingError(f"The loss is not finite after {steps:,} steps. Try a lower learning rate.")
-        yield Iteration(steps, scores, {"student_share": played_by_student / env.count, **measurements})
+        yield Iteration(steps, lesson.scores, {"student_share": lesson.student_share, **measurements})
+
+
+def _play(config: Config, env: Environment, student: Policy, teacher: Teacher) -> Iterator[_Lesson]:
+    """Lessons from experience."""
+    collector = (HandCollector if config.env.plays_hands else Collector)(env, config.seed)
+    explores = isinstance(teacher, Explorer)
+    other = teacher.explorer() if isinstance(teacher, Explorer) else teacher if isinstance(teacher, Actor) else student
+    steps = teacher.visited if isinstance(teacher, TreeWalker) else 0
+    while size := collector.next_size(config.rollout.length, config.steps - steps):
+        share = 0.0 if explores else config.rollout.student_share(steps / config.steps, other is not student)
+        students = round(share * env.count)
+        rollout, scores = collector.collect(size, [(student, students), (other, env.count - students)])
+        taken = size if config.env.plays_hands else len(rollout.actions)
+        yield _Lesson(teacher.teach(rollout, steps), steps + taken, scores, students / env.count)
+        steps += taken
+
+
+def _plan(config: Config, teacher: Planner) -> Iterator[_Lesson]:
+    """Lessons from the game tree."""
+    while targets := teacher.plan(config.steps - teacher.visited):
+        yield _Lesson(targets, teacher.visited, [], 0.0)

@@ -1,7 +1,6 @@
 """Gathers experience: who acts, and the record of what happened."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 from operator import itemgetter
 from typing import Annotated, Literal, Protocol, runtime_checkable
 
@@ -11,7 +10,7 @@ from pydantic import Field, field_validator
 from torch import Tensor
 
 from . import distributions
-from .environment import Array, Environment, Observation, blank_observation, copy_observation
+from .environment import Array, Environment, Observation, blank_observation, copy_observation, join_observations
 from .hardware import one_thread
 from .seeds import derive_seed, episode_seeds
 from .settings import Count, Fraction, Settings
@@ -29,7 +28,7 @@ class RolloutSettings(Settings):
     """The [rollout] table."""
 
     length: Count = 32
-    """Steps of each environment between updates."""
+    """Steps of each environment between updates. Poker ignores it, and plays one hand in each."""
     actor: Literal["auto", "student", "teacher", "schedule"] = "auto"
     """Who acts; "auto" is "schedule" if the teacher can act, else "student"."""
     handover: Annotated[list[Fraction], Field(min_length=2, max_length=2)] = [0.5, 0.8]
@@ -54,19 +53,34 @@ class RolloutSettings(Settings):
 
 @dataclass(frozen=True)
 class Rollout:
-    """Consecutive steps of every environment, on the CPU. Tensors are [time, environments, ...]."""
+    """Consecutive steps of every environment, on the CPU.
 
-    observations: Observation[Tensor]  # one more than there are steps
-    actions: Tensor
-    log_probabilities: Tensor  # of the actions, under whoever chose them
+    What belongs to a decision has one row for each, in order of time. What happened next is on a grid of
+    [time, environments], in which a hand that ends early leaves gaps.
+    """
+
+    observations: Observation[Tensor]  # the decisions, then those that the next rollout will begin with
+    places: Tensor  # of the observations on the grid, as time × environments + environment
+    actions: Tensor  # [decisions]
+    log_probabilities: Tensor  # [decisions]: of the actions, under whoever chose them
     rewards: Tensor  # [time, environments, seats], unclipped
-    terminated: Tensor
+    terminated: Tensor  # [time, environments]; true in the gaps
     truncated: Tensor
     cut_off: Observation[Tensor]  # the last observations of truncated episodes, in the order of `truncated`
 
     def decisions(self) -> Observation[Tensor]:
-        """The observations that were acted on, as rows in order of time."""
-        return self.observations.map(lambda tensor: tensor[:-1].flatten(0, 1))
+        """The observations that were acted on."""
+        return self.observations.map(lambda tensor: tensor[: len(self.actions)])
+
+    def on_grid(self, rows: Tensor) -> Tensor:
+        """A number for each decision or observation → [time + 1, environments], with zeros in the gaps."""
+        times, environments = self.terminated.shape
+        grid = rows.new_zeros((times + 1) * environments).index_copy_(0, self.places[: len(rows)], rows)
+        return grid.view(times + 1, environments)
+
+    def at_decisions(self, grid: Tensor) -> Tensor:
+        """[time, environments, ...] → [decisions, ...]."""
+        return grid.flatten(0, 1).index_select(0, self.places[: len(self.actions)])
 
 
 class Collector:
@@ -80,6 +94,10 @@ class Collector:
         self._scores = np.zeros(env.count)
         self._observation = self._reset(np.ones(env.count, bool))
 
+    def next_size(self, length: int, steps_left: int) -> int:
+        """The length of the next rollout."""
+        return min(length, steps_left // self._env.count)
+
     def collect(self, length: int, actors: list[tuple[Actor, int]]) -> tuple[Rollout, list[float]]:
         """A rollout, and seat 0's score in each episode that ended. Each actor plays so many environments."""
         env = self._env
@@ -89,7 +107,7 @@ class Collector:
         actions = torch.empty(length, env.count, dtype=torch.int64)
         rewards = np.empty((length, env.count, env.spec.seats), np.float32)
         terminated, truncated = np.empty((2, length, env.count), bool)
-        cut_off: list[Observation[Array]] = []
+        cut_off = [blank_observation(env.spec, 0)]
         scores: list[float] = []
 
         copy_observation(self._observation, seen, 0)
@@ -107,13 +125,14 @@ class Collector:
                 copy_observation(self._observation, seen, time + 1)
 
         rollout = Rollout(
-            observations,
-            actions,
-            distributions.log_probability(logits, actions),
+            observations.map(lambda tensor: tensor.flatten(0, 1)),
+            torch.arange((length + 1) * env.count),
+            actions.flatten(),
+            distributions.log_probability(logits, actions).flatten(),
             torch.from_numpy(rewards),
             torch.from_numpy(terminated),
             torch.from_numpy(truncated),
-            self._concatenate(cut_off),
+            join_observations(cut_off).map(torch.from_numpy),
         )
         return rollout, scores
 
@@ -122,13 +141,6 @@ class Collector:
         self._started += int(which.sum())
         self._scores[which] = 0
         return self._env.reset(episode_seeds(self._seed, "training", episodes), which)
-
-    def _concatenate(self, parts: list[Observation[Array]]) -> Observation[Tensor]:
-        bounds = np.cumsum([0, *(len(part.seat) for part in parts)])
-        joined = blank_observation(self._env.spec, bounds[-1])
-        for part, (start, stop) in zip(parts, pairwise(bounds), strict=True):
-            copy_observation(part, joined, slice(start, stop))
-        return joined.map(torch.from_numpy)
 
 
 def _ask(actors: list[tuple[Actor, int]], observation: Observation[Tensor]) -> Tensor:

@@ -1,7 +1,7 @@
 """The supervised half: fits a policy to targets, whoever made them (thesis Algorithm 1)."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Annotated, Literal
 
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat
@@ -12,6 +12,7 @@ from .buffer import TargetBuffer
 from .environment import EnvSpec
 from .optimisers import LearnerSettings, Optimiser
 from .policy import Policy
+from .reservoir import Reservoir
 from .settings import Count, Names, Whole
 from .state import State, join, part
 from .targets import LOSSES, Targets
@@ -25,12 +26,16 @@ class FitSettings(LearnerSettings):
     For the student of a teacher that labels with a policy of its own, the default is cross-entropy."""
     value_rate: NonNegativeFloat = Field(default_factory=lambda given: given["learning_rate"])
     """The rate for the value head's squared error (α_v). Default: `learning_rate`."""
+    buffer: Literal["recent", "reservoir"] = "recent"
+    """Fit fresh targets, then reuse recent ones; or only fit the weighted average of all there have been."""
     reuse: Whole = 0
-    """Updates on stored targets after each rollout (n_r)."""
+    """Updates on stored targets after each rollout (n_r). A reservoir takes at least one."""
     reuse_rate: PositiveFloat = Field(default_factory=lambda given: given["learning_rate"])
     """The rate for those updates (α_π′). Default: `learning_rate`."""
     lifetime: Count = 100
     """Steps of each environment for which a target is kept."""
+    capacity: Annotated[Count, Field(ge=4)] = 2_000_000
+    """The most rows in a reservoir."""
 
 
 class StudentSettings(FitSettings):
@@ -49,26 +54,38 @@ class Student:
         self._settings = settings
         self.policy = Policy(settings, spec, seed)
         self._optimiser = Optimiser(settings, self.policy.network, total_steps, seed)
-        self._buffer = TargetBuffer(settings.lifetime, environments)
+        self._buffer: TargetBuffer | Reservoir = (
+            Reservoir(settings.capacity, self._optimiser.generator)
+            if settings.buffer == "reservoir"
+            else TargetBuffer(settings.lifetime, environments)
+        )
 
     def learn(self, targets: Targets, steps: int) -> dict[str, float]:
-        """Fit fresh targets, then reuse stored ones. Returns the mean measurements of the fresh updates."""
+        """Fit fresh targets, then reuse stored ones. Returns mean measurements of the first of the two."""
         settings, network = self._settings, self.policy.network
         targets = replace(targets, inputs=targets.inputs.only(self.policy.views))
         targets = targets.map(lambda tensor: tensor.detach().to(network.device))
         network.observe(targets.inputs.views)
-        measured = [
-            self._update(targets.select(rows), settings.learning_rate, steps)
-            for rows in self._optimiser.minibatches(len(targets))
-        ]
-        if settings.reuse:
-            self._buffer.add(replace(targets, values=None))  # the thesis fits values only when fresh
-            for _ in range(settings.reuse):
-                stored = self._buffer.sample(settings.minibatch, self._optimiser.generator)
-                self._update(stored, settings.reuse_rate, steps)
+        if settings.buffer == "reservoir":
+            measured = self._reuse(targets, max(settings.reuse, 1), steps)
+        else:
+            measured = [
+                self._update(targets.select(rows), settings.learning_rate, steps)
+                for rows in self._optimiser.minibatches(len(targets))
+            ]
+            if settings.reuse:
+                self._reuse(targets, settings.reuse, steps)
         return {
             name: torch.stack([update[name] for update in measured]).mean().item() for name in measured[0]
         }
+
+    def _reuse(self, fresh: Targets, updates: int, steps: int) -> list[dict[str, Tensor]]:
+        settings, generator = self._settings, self._optimiser.generator
+        self._buffer.add(replace(fresh, values=None))  # the thesis fits values only when fresh
+        return [
+            self._update(self._buffer.sample(settings.minibatch, generator), settings.reuse_rate, steps)
+            for _ in range(updates)
+        ]
 
     def _update(self, targets: Targets, rate: float, steps: int) -> dict[str, Tensor]:
         logits, values = self.policy.forward(targets.inputs)

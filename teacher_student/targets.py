@@ -29,6 +29,9 @@ class Targets:
         rows = rows.to(self.weights.device)
         return self.map(lambda tensor: tensor.index_select(0, rows))
 
+    def part(self, rows: slice) -> "Targets":
+        return self.map(lambda tensor: tensor[rows])
+
     def tensors(self) -> list[Tensor]:
         values = [] if self.values is None else [self.values]
         return [*self.inputs.arrays(), self.logits, self.weights, *values]
@@ -46,6 +49,18 @@ def improve_logits(
         gradient = gradient + entropy_bonus * distributions.entropy_gradient(logits)
     # Far past where the softmax saturates, yet a huge advantage can neither overflow nor undo a mask.
     return (logits + (step_size * gradient).clamp(-1e6, 1e6)).detach()
+
+
+def mirror_step(
+    logits: Tensor, advantages: Tensor, mask: Tensor, step_size: float, regularisation: float
+) -> Tensor:
+    """φ′ = (φ + η·A) / (1 + η·τ), whose softmax maximises ⟨σ′, A⟩ + τ·H(σ′) − KL(σ′ ‖ σ) / η.
+
+    It is magnetic mirror descent with a uniform magnet (Sokota et al., 2023). A shift of all the logits changes
+    no policy, so φ′ is given a mean of zero over the legal actions.
+    """
+    improved = (logits + step_size * advantages) * mask / (1 + step_size * regularisation)
+    return distributions.masked(improved - (distributions.uniform(mask) * improved).sum(-1, keepdim=True), mask)
 
 
 def squared_error(target_logits: Tensor, logits: Tensor) -> Tensor:

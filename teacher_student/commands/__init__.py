@@ -4,6 +4,7 @@ import click
 
 from ..errors import InputError, TrainingError
 from .evaluate import evaluate
+from .export import export
 from .listing import list_names
 from .show import show
 from .train import train
@@ -22,7 +23,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[train, evaluate, list_names, show],
+    commands=[train, evaluate, export, list_names, show],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="teacher-student")

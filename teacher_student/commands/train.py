@@ -22,6 +22,7 @@ def train(
     from ..runs import folder, training
 
     run = training.train(source, overrides, teacher=teacher, seed=seed, steps=steps, out=out)
-    click.echo(f"Trained for {run.env_steps:,} steps in {run.train_seconds:,.0f} s.")
+    amount = f"{run.hands:,} hands" if run.hands else f"{run.env_steps:,} steps"
+    click.echo(f"Trained for {amount} in {run.train_seconds:,.0f} s.")
     click.echo(f"Learning curve: {run.path / folder.CURVE_FILE}")
     click.echo(f"Next, score the student: teacher-student eval {shlex.quote(str(run.path))}")

@@ -18,8 +18,7 @@ from ..environment import EnvSpec, ViewSpec
 from ..errors import InputError
 from ..loop import build_roles
 from ..policy import Policy
-from ..state import State
-from ..teachers import Teacher
+from ..state import State, Stateful
 
 FORMAT = 1
 SUMMARY_FILE = "run.json"
@@ -38,6 +37,7 @@ class Run:
     spec: EnvSpec  # the views that training used
     env_steps: int
     train_seconds: float
+    hands: int  # the steps that were hands of poker
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -60,7 +60,7 @@ def create_folder(config: Config, out: str | os.PathLike[str] | None, name: str)
     raise InputError(f"{out} already exists and is not an empty folder. Choose another place for the run.")
 
 
-def save_run(run: Run, student: Policy, teacher: Teacher) -> None:
+def save_run(run: Run, student: Policy, teacher: Stateful) -> None:
     for name, state in ((STUDENT_FILE, student.network.state_dict()), (TEACHER_FILE, teacher.get_state())):
         tensors = {key: tensor.cpu().contiguous() for key, tensor in state.items()}
         (run.path / name).write_bytes(safetensors.torch.save(tensors))
@@ -68,6 +68,7 @@ def save_run(run: Run, student: Policy, teacher: Teacher) -> None:
         "format": FORMAT,
         "env_steps": run.env_steps,
         "train_seconds": run.train_seconds,
+        "hands": run.hands,
         "spec": asdict(run.spec),
         "versions": {package: version(package) for package in ("teacher-student", "torch", "numpy")},
     }
@@ -91,7 +92,7 @@ def open_run(folder: str | os.PathLike[str], device: str = "auto") -> Run:
         views = {name: ViewSpec(tuple(shape), dtype) for name, (shape, dtype) in stored["views"].items()}
         spec = EnvSpec(views, stored["actions"], stored["seats"])
         steps, seconds = summary["env_steps"], summary["train_seconds"]
-    return Run(path, parse_config(_moved_to(read_table(path), device)), spec, steps, seconds)
+    return Run(path, parse_config(_moved_to(read_table(path), device)), spec, steps, seconds, summary.get("hands", 0))
 
 
 def load(run: str | os.PathLike[str], device: str = "auto") -> Policy:
@@ -103,7 +104,7 @@ def load(run: str | os.PathLike[str], device: str = "auto") -> Policy:
     return policy
 
 
-def load_teacher(run: Run) -> Teacher:
+def load_teacher(run: Run) -> Stateful:
     _, teacher = build_roles(run.config, run.spec)
     with _reading(run.path / TEACHER_FILE) as file:
         teacher.set_state(_tensors(file))

@@ -1,7 +1,7 @@
 """metrics.csv: one row for each stretch of a run."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import fmean
 
@@ -14,7 +14,9 @@ Row = dict[str, float | None]
 class MetricsWriter:
     """Rows fall at set steps, not at set times, so the same seed gives the same rows."""
 
-    def __init__(self, path: Path, total_steps: int) -> None:
+    def __init__(self, path: Path, total_steps: int, examine: Callable[[], Row]) -> None:
+        """`examine` gives the figures that cost too much to take at every iteration."""
+        self._examine = examine
         self._path = path
         self._total_steps = total_steps
         self._pending: list[Iteration] = []
@@ -31,7 +33,7 @@ class MetricsWriter:
         """Write a row for the iterations since the last one."""
         if not self._pending:
             return
-        row, self._pending = _summarise(self._pending, seconds), []
+        row, self._pending = _summarise(self._pending, seconds) | self._examine(), []
         with self._path.open("a", newline="", encoding="utf-8") as file:
             writer = csv.DictWriter(file, list(row))
             if not self.rows:

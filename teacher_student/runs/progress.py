@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 from ..loop import Iteration
+from .metrics import Row
 
 _RECENT_EPISODES = 20
 _PLAIN_LINES = 20
@@ -17,7 +18,8 @@ _PLAIN_LINES = 20
 class ProgressDisplay:
     """Writes to standard error, which leaves standard output for results."""
 
-    def __init__(self, total_steps: int) -> None:
+    def __init__(self, total_steps: int, unit: str, self_play: bool) -> None:
+        self._unit, self._self_play = unit, self_play
         self._total_steps = total_steps
         self._scores: deque[float] = deque(maxlen=_RECENT_EPISODES)
         self._lines = 0
@@ -29,23 +31,28 @@ class ProgressDisplay:
         if self._live:
             self._bar.start()
 
-    def update(self, iteration: Iteration, seconds: float) -> None:
+    def update(self, iteration: Iteration, seconds: float, latest: Row) -> None:
         self._scores.extend(iteration.scores)
         if self._live:
             self._bar.update(
-                self._task, completed=iteration.steps, description=self._status(iteration, seconds)
+                self._task, completed=iteration.steps, description=self._status(iteration, seconds, latest)
             )
         elif (lines := iteration.steps * _PLAIN_LINES // self._total_steps) > self._lines:
             self._lines = lines
-            print(self._status(iteration, seconds), file=sys.stderr, flush=True)
+            print(self._status(iteration, seconds, latest), file=sys.stderr, flush=True)
 
     def close(self) -> None:
         if self._live:
             self._bar.stop()
 
-    def _status(self, iteration: Iteration, seconds: float) -> str:
+    def _status(self, iteration: Iteration, seconds: float, latest: Row) -> str:
         speed = iteration.steps / seconds
         left = timedelta(seconds=round((self._total_steps - iteration.steps) / speed))
+        pace = f"{iteration.steps:,} {self._unit}  {speed:,.0f}/s  {left} left"
+        if "exploitability" in latest:
+            return f"{pace}  exploitability {latest['exploitability']:.4f}"
+        if self._self_play:  # where the score says nothing of skill
+            return f"{pace}  entropy {iteration.measurements['entropy']:.3f}"
         score = f"{fmean(self._scores):+.2f}" if self._scores else "-"
         actor = {0.0: "teacher", 1.0: "student"}.get(iteration.measurements["student_share"], "both")
-        return f"{iteration.steps:,} steps  {speed:,.0f}/s  {left} left  score {score} ({actor} acting)"
+        return f"{pace}  score {score} ({actor} acting)"

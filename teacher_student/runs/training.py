@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from ..config import Source, load_config
+from ..game_tree import exploitability
 from ..loop import build_roles, iterate
 from ..parallel import open_env
+from ..teachers import Planner
 from .curve import draw_curve
 from .folder import CURVE_FILE, METRICS_FILE, Run, create_folder, save_run
-from .metrics import MetricsWriter
+from .metrics import MetricsWriter, Row
 from .progress import ProgressDisplay
 
 
@@ -38,25 +40,32 @@ def train(
         env = stack.enter_context(closing(open_env(config.env, config.env.count, config.views)))
         student, instructor = build_roles(config, env.spec)
         path = create_folder(config, out, name)  # only now, so that a refusal leaves nothing behind
-        metrics = MetricsWriter(path / METRICS_FILE, config.steps)
-        display = stack.enter_context(closing(ProgressDisplay(config.steps))) if progress else None
-        taken = 0
+        tree, poker = config.env.game_tree(), config.env.plays_hands
+        unit = "hands" if poker and not isinstance(instructor, Planner) else "steps"
+
+        def examine() -> Row:
+            return {"exploitability": exploitability(tree, tree.policy_of(student.policy))} if tree else {}
+
+        metrics = MetricsWriter(path / METRICS_FILE, config.steps, examine)
+        display = stack.enter_context(closing(ProgressDisplay(config.steps, unit, poker))) if progress else None
+        taken = hands = 0
 
         def save() -> Run:
-            run = Run(path, config, env.spec, taken, round(time.perf_counter() - started, 3))
+            run = Run(path, config, env.spec, taken, round(time.perf_counter() - started, 3), hands)
             save_run(run, student.policy, instructor)
             metrics.flush(run.train_seconds)
             if metrics.rows:
-                draw_curve(metrics.rows, f"{name}, seed {config.seed}", path / CURVE_FILE)
+                draw_curve(metrics.rows, f"{name}, seed {config.seed}", unit, poker, path / CURVE_FILE)
             return run
 
         try:
             for iteration in iterate(config, env, student, instructor):
                 taken, seconds = iteration.steps, time.perf_counter() - started
+                hands += len(iteration.scores) if poker else 0
                 metrics.add(iteration, seconds)
                 if display:
-                    display.update(iteration, seconds)
+                    display.update(iteration, seconds, metrics.rows[-1] if metrics.rows else {})
         except KeyboardInterrupt as interrupt:
-            interrupt.add_note(f"The student after {taken:,} steps is saved in {save().path}.")
+            interrupt.add_note(f"The student after {taken:,} {unit} is saved in {save().path}.")
             raise
         return save()

@@ -1,28 +1,48 @@
-"""The contract of a teacher. One that can also play is an `Actor` as well."""
+"""The contract of a teacher, and the further abilities that some have. One that can play is an `Actor`."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from pydantic import Field
 
-from ..environment import EnvSpec
+from ..environment import EnvSettings, EnvSpec
+from ..errors import InputError
+from ..game_tree import GameTree
 from ..policy import Policy
-from ..rollout import Rollout
+from ..rollout import Actor, Rollout
 from ..settings import Names, Settings
-from ..state import State
+from ..state import Stateful
 from ..targets import Targets
 
 
-class Teacher(Protocol):
+class Teacher(Stateful, Protocol):
     """Turns experience into targets. It owns whatever networks and optimisers that takes."""
 
     def teach(self, rollout: Rollout, steps: int) -> Targets:
-        """Learn from a rollout that began after `steps` steps, and give a target for each decision in it."""
+        """Learn from a rollout that began after `steps` steps, and give targets for its decisions."""
 
-    def get_state(self) -> State: ...
 
-    def set_state(self, state: State) -> None: ...
+@runtime_checkable
+class Explorer(Protocol):
+    """A teacher that must play every step itself, and not quite by its own policy."""
+
+    def explorer(self) -> Actor: ...
+
+
+@runtime_checkable
+class TreeWalker(Protocol):
+    """A teacher that uses the game tree. Each terminal history that it visits counts as a step."""
+
+    visited: int
+
+
+@runtime_checkable
+class Planner(TreeWalker, Stateful, Protocol):
+    """A teacher that needs no experience, and so stands in for `Teacher`."""
+
+    def plan(self, steps_left: int) -> Targets | None:
+        """Walk the tree once more, and give targets; or None, if that takes more steps than are left."""
 
 
 @dataclass(frozen=True)
@@ -31,9 +51,21 @@ class Classroom:
 
     spec: EnvSpec  # the student's views and the teacher's
     student: Policy  # to consult; only targets change it
-    environments: int
+    env: EnvSettings
     total_steps: int
     seed: int
+
+    def game_tree(self, teacher: str) -> GameTree:
+        """The whole game, for a teacher that must be able to walk it at least once."""
+        tree = self.env.game_tree()
+        if tree is None:
+            raise InputError(
+                f"The {teacher} teacher walks the whole game tree, and {self.env.id} has none that is small "
+                "enough. It suits kuhn and leduc."
+            )
+        if self.total_steps < (walk := tree.payoffs.size):
+            raise InputError(f"One walk of this game's tree takes {walk:,} steps, but steps is less.")
+        return tree
 
 
 class TeacherSettings(Settings):
@@ -42,9 +74,10 @@ class TeacherSettings(Settings):
     name: str
     """The algorithm; "policy-gradient" unless given. `teacher-student list teachers` shows them all."""
     view: Names = Field(default=[])
-    """The views that the teacher uses. A policy-gradient critic sees these and the student's."""
+    """The views that the teacher uses. A critic sees these and the student's."""
 
-    default_loss: ClassVar[str] = "cross-entropy"  # the student's, unless it is given one
+    # What suits this teacher in the other tables, by dotted key, unless they say otherwise.
+    defaults: ClassVar[dict[str, Any]] = {"student.loss": "cross-entropy"}
 
     @abstractmethod
-    def build(self, classroom: Classroom) -> Teacher: ...
+    def build(self, classroom: Classroom) -> Teacher | Planner: ...

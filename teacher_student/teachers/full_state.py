@@ -40,7 +40,7 @@ class FullState:
         self._learner = Student(
             settings.policy,
             classroom.spec.only(settings.view),
-            classroom.environments,
+            classroom.env.count,
             classroom.total_steps,
             derive_seed(classroom.seed, "policy"),
         )

@@ -1,6 +1,5 @@
 """The thesis's teacher: one step of policy gradient on the student's own logits (chapter 4)."""
 
-from functools import partial
 from typing import Literal
 
 import torch
@@ -11,14 +10,15 @@ from .. import distributions
 from ..environment import Observation
 from ..errors import InputError
 from ..optimisers import LearnerSettings
-from ..returns import estimate_advantages, standardise
+from ..credit import Credit
+from ..returns import standardise
 from ..rollout import Rollout
 from ..seeds import derive_seed
 from ..settings import Fraction, Whole
 from ..state import State
 from ..targets import Targets, improve_logits
 from . import Classroom, TeacherSettings
-from .critic import Critic
+from .estimators import Regressor
 
 
 class CriticSettings(LearnerSettings):
@@ -54,7 +54,7 @@ class PolicyGradientSettings(RuleSettings):
     """Improves the student's own logits; its critic may also see privileged views."""
 
     # φ′ is linear in A, so its mean follows the mean return. The mean of σ′ follows the most common one.
-    default_loss = "squared-error"
+    defaults = {"student.loss": "squared-error"}
 
     def build(self, classroom: Classroom) -> "PolicyGradient":
         return PolicyGradient(self, classroom)
@@ -62,8 +62,6 @@ class PolicyGradientSettings(RuleSettings):
 
 class PolicyGradient:
     def __init__(self, settings: RuleSettings, classroom: Classroom) -> None:
-        if classroom.spec.seats != 1:
-            raise InputError(f"The {settings.name} teacher needs an environment with one seat.")
         self._settings = settings
         self._student = classroom.student
         privileged = [name for name in settings.view if name not in self._student.views]
@@ -77,38 +75,25 @@ class PolicyGradient:
             # The student's return depends on what it sees, so a critic of the hidden state alone is biased.
             spec = classroom.spec.only([*self._student.views, *privileged])
             seed = derive_seed(classroom.seed, "critic")
-            self._critic = Critic(settings.critic, spec, classroom.total_steps, seed)
+            self._critic = Regressor(settings.critic, spec, 1, classroom.total_steps, seed)
 
     def teach(self, rollout: Rollout, steps: int) -> Targets:
         settings = self._settings
-        logits, values = self._predict(rollout.observations.map(lambda tensor: tensor.flatten(0, 1)))
-        environments = rollout.actions.shape[1]
-        logits = logits.unflatten(0, (-1, environments))[:-1]
-        values = values.unflatten(0, (-1, environments))
-        values, next_values = values[:-1], values[1:].clone()
-        if rollout.truncated.any():
-            next_values[rollout.truncated] = self._predict(rollout.cut_off)[1]
+        decisions, count = rollout.decisions(), len(rollout.actions)
+        logits, values = self._predict(rollout.observations)
+        cut_off_values = self._predict(rollout.cut_off)[1] if rollout.truncated.any() else None
+        credit = Credit(rollout, values, cut_off_values, settings.discount, reward_clip=settings.reward_clip)
+        logits, values = logits[:count], values[:count]
 
         # 1 where this policy acted. Elsewhere it discounts actions that the policy would not have taken.
         log_ratio = distributions.log_probability(logits, rollout.actions) - rollout.log_probabilities
         importance = log_ratio.clamp(max=0).exp()
-        limit = settings.reward_clip or torch.inf
-        estimate = partial(
-            estimate_advantages,
-            rollout.rewards[..., 0].clamp(-limit, limit),
-            values,
-            next_values,
-            rollout.terminated,
-            rollout.truncated,
-            discount=settings.discount,
-            n_steps=settings.n_steps,
-            importance=importance,
-        )
-        advantages = estimate(gae_lambda=settings.gae_lambda)
-        returns = (values + estimate(gae_lambda=settings.value_lambda)).flatten()
-        decisions, weights = rollout.decisions(), importance.flatten()
+        advantages = errors = credit.errors(values, importance, settings.gae_lambda, settings.n_steps)
+        if settings.value_lambda != settings.gae_lambda:
+            errors = credit.errors(values, importance, settings.value_lambda, settings.n_steps)
+        returns, weights = values + errors, importance * credit.known
         if self._critic:
-            self._critic.learn(decisions, returns, weights, steps)
+            self._critic.fit(decisions, returns[:, None], weights[:, None], steps)
 
         if settings.standardise_advantages:
             advantages = standardise(advantages)
@@ -116,11 +101,11 @@ class PolicyGradient:
             logits, rollout.actions, advantages, settings.step_size, settings.entropy_bonus
         )
         inputs = decisions.only(self._student.views)
-        return Targets(inputs, improved.flatten(0, 1), weights, None if self._critic else returns)
+        return Targets(inputs, improved, weights, None if self._critic else returns)
 
     def _predict(self, observation: Observation[Tensor]) -> tuple[Tensor, Tensor]:
         logits, values = self._student.predict(observation)
-        return logits, self._critic.values(observation) if self._critic else values
+        return logits, self._critic.predict(observation)[:, 0] if self._critic else values
 
     def get_state(self) -> State:
         return self._critic.get_state() if self._critic else {}

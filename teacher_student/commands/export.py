@@ -1,0 +1,13 @@
+import click
+
+
+@click.command()
+@click.argument("run")
+@click.option("--format", required=True, type=click.Choice(["table", "chart"]), help="JSON, or a picture.")
+@click.option("-o", "--out", "file", required=True, metavar="FILE", help="A new file.")
+def export(run: str, format: str, file: str) -> None:
+    """Write the student's whole strategy for a small poker game."""
+    from ..runs.export import export
+
+    export(run, file, format=format)
+    click.echo(f"Wrote {file}.")

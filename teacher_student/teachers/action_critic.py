@@ -1,0 +1,104 @@
+"""A critic of every action, Q(the student's views, privileged views, action), for a policy it is given."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from .. import distributions
+from ..credit import Credit
+from ..environment import Observation
+from ..pooling import Pools, row_keys
+from ..rollout import Rollout
+from ..seeds import derive_seed
+from ..settings import Fraction
+from ..state import State
+from . import Classroom
+from .estimators import EstimatorSettings, Table
+import os
+K=lambda n,d: float(os.environ.get(n,d))
+
+
+class ActionCriticSettings(EstimatorSettings):
+    """The [teacher.critic] table of the teachers that value every action."""
+
+    table_rate: Fraction = Field(default=0.2, gt=0)
+    """How far an entry of a table moves towards each return."""
+    trace: Fraction = 0.5
+    """λ of the returns, which are expected SARSA's at 0."""
+    correction: Fraction = 0.5
+    """How much of the played action's surprise, over its probability, is added to its value. At 1 the values
+    are unbiased even where the critic is wrong, and at 0 they are least noisy."""
+
+
+class Appraisal(NamedTuple):
+    advantages: Tensor  # [decisions, actions]: Q − V, and 0 where illegal
+    known: Tensor  # [decisions]: whether the rollout shows what the decision led to
+
+
+class ActionCritic:
+    def __init__(
+        self, settings: ActionCriticSettings, classroom: Classroom, views: Sequence[str], discount: float
+    ) -> None:
+        self._settings, self._discount = settings, discount
+        # A policy's return depends on what its player sees, so a critic of the hidden state alone is biased.
+        self._views = list(dict.fromkeys([*classroom.student.views, *views]))
+        self._zero_sum = classroom.env.plays_hands and self._views != classroom.student.views
+        self._estimator = settings.build(
+            classroom.spec.only(self._views),
+            classroom.env.game_tree() is not None,
+            classroom.total_steps,
+            derive_seed(classroom.seed, "critic"),
+        )
+
+    def appraise(
+        self,
+        rollout: Rollout,
+        policy: Tensor,
+        policy_at: Callable[[Observation[Tensor]], Tensor],
+        steps: int,
+        others_on_policy: Tensor | bool = True,
+    ) -> Appraisal:
+        """Value the options at each decision, then learn from what happened.
+
+        `policy` has the probabilities at the rollout's observations, and `policy_at` gives them elsewhere.
+        `others_on_policy` is false for decisions whose seat faced some other policy than this one.
+        """
+        settings, count, actions = self._settings, len(rollout.actions), rollout.actions
+        seen = rollout.observations.only(self._views)
+        pools = Pools(row_keys(seen.map(Tensor.numpy)))
+        examples, members = torch.from_numpy(pools.examples), torch.from_numpy(pools.members)
+        distinct = seen.map(lambda tensor: tensor.index_select(0, examples))
+        estimates = self._estimator.predict(distinct)
+        values = estimates.index_select(0, members)
+        cut_off = None
+        if rollout.truncated.any():
+            cut_off = (policy_at(rollout.cut_off) * self._estimator.predict(rollout.cut_off)).sum(1)
+        credit = Credit(rollout, (policy * values).sum(1), cut_off, self._discount, zero_sum=self._zero_sum)
+
+        policy, values, chance = policy[:count], values[:count], rollout.log_probabilities.exp()
+        importance = (distributions.at_actions(policy, actions) / chance).clamp(max=K('IMP',1))
+        errors = credit.errors(distributions.at_actions(values, actions), importance, settings.trace)
+        played = torch.zeros_like(values).scatter_(1, actions[:, None], 1.0)
+
+        known = credit.known
+        usable = played * (known & (self._zero_sum or others_on_policy))[:, None]
+        sums = torch.from_numpy(pools.add_up(torch.cat([usable, usable * errors[:, None]], 1).numpy()))
+        visits, total_errors = sums.chunk(2, 1)
+        rate = 1 - (1 - settings.table_rate) ** visits if isinstance(self._estimator, Table) else 1.0
+        if K("FLAT",0) and isinstance(self._estimator, Table): rate = settings.table_rate
+        if K("CAP",0) and isinstance(self._estimator, Table): rate = rate.clamp(max=K("CAP",0))
+        targets = estimates + rate * total_errors / visits.clamp(min=1)
+        w = visits ** K("CW",1)
+        self._estimator.fit(distinct, targets, w / w.mean().clamp(min=1e-12), steps)
+
+        values = values + played * (settings.correction * errors / chance)[:, None]
+        return Appraisal((values - (policy * values).sum(1, keepdim=True)) * seen.mask[:count], known)
+
+    def get_state(self) -> State:
+        return self._estimator.get_state()
+
+    def set_state(self, state: State) -> None:
+        self._estimator.set_state(state)

@@ -1,0 +1,101 @@
+"""Numbers that a teacher keeps for each observation, in a network or in a table."""
+
+from typing import Literal, Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..environment import Array, EnvSpec, Observation
+from ..errors import TrainingError
+from ..networks import Network
+from ..optimisers import LearnerSettings, Optimiser
+from ..pooling import row_keys
+from ..state import State, Stateful, join, part
+
+_MOST_TABLE_ROWS = 1_000_000
+
+
+class Estimator(Stateful, Protocol):
+    """Reads only its own views. Outputs, targets and weights are [rows, outputs], on the CPU."""
+
+    def predict(self, observation: Observation[Tensor]) -> Tensor: ...
+
+    def fit(self, observation: Observation[Tensor], targets: Tensor, weights: Tensor, steps: int) -> None: ...
+
+
+class EstimatorSettings(LearnerSettings):
+    """The other keys apply only to a network."""
+
+    kind: Literal["auto", "table", "network"] = "auto"
+    """Where the numbers are kept; "auto" is a table in a game with a small tree, else a network."""
+
+    def build(self, spec: EnvSpec, small_game: bool, total_steps: int, seed: int) -> Estimator:
+        """One number for each action."""
+        if self.kind == "table" or (self.kind == "auto" and small_game):
+            return Table(list(spec.views), spec.actions)
+        return Regressor(self, spec, spec.actions, total_steps, seed)
+
+
+class Regressor:
+    """A network, fitted by weighted squared error."""
+
+    def __init__(self, settings: LearnerSettings, spec: EnvSpec, outputs: int, total_steps: int, seed: int) -> None:
+        self._rate = settings.learning_rate
+        self._network = Network(settings, spec.views, outputs, seed)
+        self._optimiser = Optimiser(settings, self._network, total_steps, seed)
+
+    def predict(self, observation: Observation[Tensor]) -> Tensor:
+        return self._network.infer(observation.views)
+
+    def fit(self, observation: Observation[Tensor], targets: Tensor, weights: Tensor, steps: int) -> None:
+        device = self._network.device
+        views = {name: observation.views[name].to(device) for name in self._network.views}
+        targets, weights = targets.to(device), weights.to(device)
+        self._network.observe(views)
+        for rows in self._optimiser.minibatches(len(targets)):
+            rows = rows.to(device)
+            outputs = self._network({name: view.index_select(0, rows) for name, view in views.items()})
+            loss = (weights[rows] * (outputs - targets[rows]).square()).mean()
+            self._optimiser.descend(loss, self._rate, steps)
+
+    def get_state(self) -> State:
+        return join({"network": self._network.state_dict(), "optimiser": self._optimiser.get_state()})
+
+    def set_state(self, state: State) -> None:
+        self._network.load_state_dict(part(state, "network"))
+        self._optimiser.set_state(part(state, "optimiser"))
+
+
+class Table:
+    """A row for each observation that it has been fitted to, and zeros for any other."""
+
+    def __init__(self, views: list[str], outputs: int) -> None:
+        self._views = views
+        self._keys = np.array([np.iinfo(np.int64).max])  # in order; this one ends every search
+        self._values = np.zeros((1, outputs), np.float32)
+
+    def predict(self, observation: Observation[Tensor]) -> Tensor:
+        keys = self._keys_of(observation)
+        rows = self._keys.searchsorted(keys)
+        return torch.from_numpy(self._values.take(np.where(self._keys[rows] == keys, rows, -1), axis=0))
+
+    def fit(self, observation: Observation[Tensor], targets: Tensor, weights: Tensor, steps: int) -> None:
+        """Take on every target that has weight."""
+        keys = self._keys_of(observation)
+        if len(new := np.unique(keys[self._keys[self._keys.searchsorted(keys)] != keys])):
+            places = self._keys.searchsorted(new)
+            self._keys, self._values = np.insert(self._keys, places, new), np.insert(self._values, places, 0, 0)
+        if len(self._keys) > _MOST_TABLE_ROWS:
+            raise TrainingError('This task has too many observations for a table. Use kind = "network".')
+        rows = self._keys.searchsorted(keys)
+        self._values[rows] = np.where(weights.numpy() > 0, targets.numpy(), self._values[rows])
+
+    def get_state(self) -> State:
+        return {"keys": torch.from_numpy(self._keys), "values": torch.from_numpy(self._values)}
+
+    def set_state(self, state: State) -> None:
+        self._keys, self._values = state["keys"].numpy().copy(), state["values"].numpy().copy()
+
+    def _keys_of(self, observation: Observation[Tensor]) -> Array:
+        return row_keys(observation.only(self._views).map(Tensor.numpy))

@@ -17,18 +17,16 @@ from ..settings import Fraction
 from ..state import State
 from . import Classroom
 from .estimators import EstimatorSettings, Table
-import os
-K=lambda n,d: float(os.environ.get(n,d))
 
 
 class ActionCriticSettings(EstimatorSettings):
     """The [teacher.critic] table of the teachers that value every action."""
 
-    table_rate: Fraction = Field(default=0.2, gt=0)
+    table_rate: Fraction = Field(default=0.25, gt=0)
     """How far an entry of a table moves towards each return."""
-    trace: Fraction = 0.5
+    trace: Fraction = 1.0
     """λ of the returns, which are expected SARSA's at 0."""
-    correction: Fraction = 0.5
+    correction: Fraction = 1.0
     """How much of the played action's surprise, over its probability, is added to its value. At 1 the values
     are unbiased even where the critic is wrong, and at 0 they are least noisy."""
 
@@ -79,7 +77,7 @@ class ActionCritic:
         credit = Credit(rollout, (policy * values).sum(1), cut_off, self._discount, zero_sum=self._zero_sum)
 
         policy, values, chance = policy[:count], values[:count], rollout.log_probabilities.exp()
-        importance = (distributions.at_actions(policy, actions) / chance).clamp(max=K('IMP',1))
+        importance = (distributions.at_actions(policy, actions) / chance).clamp(max=1)
         errors = credit.errors(distributions.at_actions(values, actions), importance, settings.trace)
         played = torch.zeros_like(values).scatter_(1, actions[:, None], 1.0)
 
@@ -88,11 +86,8 @@ class ActionCritic:
         sums = torch.from_numpy(pools.add_up(torch.cat([usable, usable * errors[:, None]], 1).numpy()))
         visits, total_errors = sums.chunk(2, 1)
         rate = 1 - (1 - settings.table_rate) ** visits if isinstance(self._estimator, Table) else 1.0
-        if K("FLAT",0) and isinstance(self._estimator, Table): rate = settings.table_rate
-        if K("CAP",0) and isinstance(self._estimator, Table): rate = rate.clamp(max=K("CAP",0))
         targets = estimates + rate * total_errors / visits.clamp(min=1)
-        w = visits ** K("CW",1)
-        self._estimator.fit(distinct, targets, w / w.mean().clamp(min=1e-12), steps)
+        self._estimator.fit(distinct, targets, visits / visits.mean().clamp(min=1e-12), steps)
 
         values = values + played * (settings.correction * errors / chance)[:, None]
         return Appraisal((values - (policy * values).sum(1, keepdim=True)) * seen.mask[:count], known)

@@ -1,7 +1,7 @@
 """Regret matching from played hands. The student learns the average of the policies that it goes through."""
 
-from types import SimpleNamespace
-from typing import cast
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat
@@ -17,21 +17,24 @@ from ..settings import Fraction
 from ..state import State, join, part
 from ..targets import Targets
 from . import Classroom, TeacherSettings
-from .action_critic import ActionCritic, ActionCriticSettings, K
-from .estimators import EstimatorSettings, Table
+from .action_critic import ActionCritic, ActionCriticSettings
+from .estimators import EstimatorSettings
 
 
 class RegretSettings(TeacherSettings):
     """Matches regrets that a critic estimates from played hands; the student learns the average policy."""
 
-    exploration: Fraction = Field(default=0.6, gt=0)
+    exploration: Fraction = Field(default=0.7, gt=0)
     """How often the seat that is learning acts at random."""
-    averaging_power: NonNegativeFloat = 2.0
-    """The policy of iteration t counts in the average as t to this power."""
-    regret_discount: Fraction = 1.0
-    """What is left of a regret when more is added to it."""
-    regret_scale: PositiveFloat = 1.0
+    fold_weight: Fraction = Field(default=0.05, gt=0)
+    """How likely a random action is a fold, relative to each other action. A fold's value is soon known."""
+    negative_memory: Fraction = 0.9
+    """What is left of a negative regret at the next iteration; 0 for regret matching+."""
+    regret_scale: PositiveFloat = 0.3
     """Multiplies new regrets. It matters only to a network, whose outputs should stay near 1."""
+    averaging_power: NonNegativeFloat = 1.0
+    """The policy of iteration t counts in the average as t to this power."""
+    mode: int = 0
     regrets: EstimatorSettings = EstimatorSettings()
     critic: ActionCriticSettings = ActionCriticSettings()
 
@@ -39,6 +42,18 @@ class RegretSettings(TeacherSettings):
 
     def build(self, classroom: Classroom) -> "Regret":
         return Regret(self, classroom)
+
+
+def add_regrets(scaled: Tensor, gains: Tensor, time: float, negative_memory: float) -> Tensor:
+    """R / √t → (R + gains) / √(t + 1). Regrets grow as √t, so these stay of one size for a network to hold."""
+    kept = scaled.where(scaled > 0, negative_memory * scaled)
+    updated: Tensor = (time**0.5 * kept + gains) / (time + 1) ** 0.5
+    return updated
+
+
+@dataclass(frozen=True)
+class _Explorer:
+    logits: Callable[[Observation[Tensor]], Tensor]
 
 
 class Regret:
@@ -63,44 +78,33 @@ class Regret:
         return distributions.logits_of(self._policy(observation))
 
     def explorer(self) -> Actor:
-        return cast(Actor, SimpleNamespace(logits=self._exploring_logits))
+        return _Explorer(self._exploring_logits)
 
     def teach(self, rollout: Rollout, steps: int) -> Targets:
-        seen = rollout.decisions().only(self._views)
+        seen, learner = rollout.decisions().only(self._views), self._iteration % 2
         pools = Pools(row_keys(seen.map(Tensor.numpy)))
         distinct = _select(seen, torch.from_numpy(pools.examples))
         regrets = self._regrets.predict(distinct)
         policies = distributions.match_regrets(regrets, distinct.mask)
-        learning = seen.seat == self._iteration % 2
-        policy = policies.index_select(0, torch.from_numpy(pools.members))
+        policy, learning = policies.index_select(0, torch.from_numpy(pools.members)), seen.seat == learner
         advantages, _ = self._critic.appraise(rollout, policy, self._policy, steps, others_on_policy=learning)
 
         # As if the learner had always played at random, so that its own changing policy biases no sum.
-        log_ratios = (distributions.at_actions(self._wander(seen.mask), rollout.actions).log() - rollout.log_probabilities) * learning
-        grid = rollout.on_grid(log_ratios)
-        weights = rollout.at_decisions(grid.cumsum(0) - grid).exp()
-        if K("NOW",0): weights = torch.ones_like(weights)
-        sums = torch.from_numpy(pools.add_up(torch.cat([weights[:,None], advantages * weights[:, None], torch.ones_like(weights)[:,None]], 1).numpy()))
-        visits, gains, n = sums[:, :1], sums[:, 1:-1], sums[:,-1:]
+        wandering = distributions.at_actions(self._wander(seen.mask), rollout.actions)
+        log_ratios = rollout.on_grid((wandering.log() - rollout.log_probabilities) * learning)
+        weights = rollout.at_decisions(log_ratios.cumsum(0) - log_ratios).exp()[:, None]
+        mode = self._settings.mode
+        ones = torch.ones_like(weights)
+        if mode == 3: weights = ones
+        sums = torch.from_numpy(pools.add_up(torch.cat([ones, weights, advantages * (ones if mode == 2 else weights)], 1).numpy()))
+        n, visits, gains = sums[:, :1], sums[:, 1:2], sums[:, 2:]
+        gains = [gains / visits * n.sqrt(), gains / visits.sqrt(), gains / n.sqrt(), gains / n.sqrt(), gains][mode]
 
-        learners = distinct.seat == self._iteration % 2
         self._iteration += 1
-        s = self._settings
-        if isinstance(self._regrets, Table):
-            new = (s.regret_discount * regrets + gains * self._iteration ** K('LIN',0)); new = torch.where(new>0,new,new*K('NEG',0))
-            self._regrets.fit(distinct, new, learners[:,None] * distinct.mask, steps)
-        else:
-            t = self._iteration / 2 + 1
-            p = K("TP", 0)
-            gains = gains / visits * n ** K("NP", 0) * s.regret_scale / t ** p
-            new = torch.where(regrets>0,regrets,regrets*K('NEG',0)) * (1 + (s.regret_discount * (1-1/(t+1))**p - 1) * learners[:,None]) + gains * learners[:,None]
-            w = n ** K("RW", 0) * distinct.mask
-            if K("ONLY", 0):
-                r = learners.nonzero()[:,0]
-                self._regrets.fit(_select(distinct, r), new[r], w[r]/w.mean(), steps)
-            else:
-                new = torch.where(learners[:,None], new, regrets)
-                self._regrets.fit(distinct, new, w/w.mean(), steps)
+        learners = distinct.seat == learner
+        updated = add_regrets(regrets, self._settings.regret_scale * gains, self._iteration / 2 + 1, self._settings.negative_memory)
+        # A network would drift in the other seat's rows, unless they are fitted to what they are.
+        self._regrets.fit(distinct, updated.where(learners[:, None], regrets), distinct.mask / distinct.mask.float().mean(), steps)
         others = (~learners).nonzero()[:, 0]
         return Targets(
             _select(distinct, others),
@@ -108,9 +112,10 @@ class Regret:
             visits[others, 0] * self._iteration**self._settings.averaging_power,
         )
 
-    def _wander(self, mask):
-        w = mask * torch.tensor([K("FW", 1)] + [1.0] * (mask.shape[1] - 1))
-        return w / w.sum(1, keepdim=True)
+    def _wander(self, mask: Tensor) -> Tensor:
+        weights = mask.float()
+        weights[:, 0] *= self._settings.fold_weight
+        return weights / weights.sum(1, keepdim=True)
 
     def _policy(self, observation: Observation[Tensor]) -> Tensor:
         return distributions.match_regrets(self._regrets.predict(observation), observation.mask)

@@ -1,0 +1,113 @@
+"""Makes an `Environment` of games that can only be played one at a time."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from teacher_student.environment import Array, EnvSpec, Observation, Step, ViewSpec, blank_observation
+
+
+class Decision(NamedTuple):
+    views: dict[str, Array]
+    legal: Sequence[int]
+    seat: int
+
+
+class Outcome(NamedTuple):
+    rewards: Sequence[float]  # by seat
+    terminated: bool
+    truncated: bool = False
+
+
+class Game(Protocol):
+    """One copy of a turn-based game."""
+
+    spec: EnvSpec
+
+    @property
+    def rlcard(self) -> Any:
+        """The rlcard environment inside it, if it has one."""
+
+    def reset(self, seed: int) -> None: ...
+
+    def step(self, action: int) -> Outcome: ...
+
+    def observe(self) -> Decision: ...
+
+    def close(self) -> None: ...
+
+
+def vector_spec(widths: Sequence[int], actions: int) -> EnvSpec:
+    """For a game whose seats have observations of these sizes."""
+    return EnvSpec({"observation": ViewSpec((max(widths) + len(widths),), "float32")}, actions, len(widths))
+
+
+def vector_decision(spec: EnvSpec, numbers: Array, legal: Sequence[int], seat: int) -> Decision:
+    """One student plays every seat, so its view ends with which seat it has."""
+    view = np.zeros(spec.views["observation"].shape, np.float32)
+    view[: numbers.size], view[seat - spec.seats] = numbers.ravel(), 1
+    return Decision({"observation": view}, legal, seat)
+
+
+def record_decision(decision: Decision, observation: Observation[Array], row: int) -> None:
+    for name, view in observation.views.items():
+        view[row] = decision.views[name]
+    observation.mask[row] = not len(decision.legal)  # a game that was cut short may offer nothing
+    observation.mask[row, decision.legal] = True
+    observation.seat[row] = decision.seat
+
+
+class Batch:
+    """A copy's state is its seed and the actions since, which are played again to restore it."""
+
+    def __init__(self, games: Sequence[Game], views: Sequence[str] | None) -> None:
+        self.spec = games[0].spec.only(views)
+        self.count = len(games)
+        self._games = games
+        self._observation = blank_observation(self.spec, self.count)
+        self._records: list[list[int]] = [[] for _ in games]
+        self._live = np.zeros(self.count, bool)
+
+    def reset(self, seeds: Array, which: Array) -> Observation[Array]:
+        for index in np.flatnonzero(which).tolist():
+            self._begin(index, int(seeds[index]))
+        return self._observation
+
+    def step(self, actions: Array) -> Step:
+        rewards = np.zeros((self.count, self.spec.seats), np.float32)
+        terminated, truncated = ~self._live, np.zeros(self.count, bool)
+        for index in np.flatnonzero(self._live).tolist():
+            rewards[index], terminated[index], truncated[index] = self._act(index, int(actions[index]))
+        return Step(self._observation, rewards, terminated, truncated)
+
+    def get_state(self) -> list[bytes]:
+        return [np.array(record, "<i8").tobytes() for record in self._records]
+
+    def set_state(self, states: Sequence[bytes]) -> Observation[Array]:
+        for index, state in enumerate(states):
+            self._live[index], self._records[index] = False, []
+            for place, number in enumerate(np.frombuffer(state, "<i8").tolist()):
+                (self._act if place else self._begin)(index, number)
+        return self._observation
+
+    def close(self) -> None:
+        for game in self._games:
+            game.close()
+
+    def _begin(self, index: int, seed: int) -> None:
+        self._games[index].reset(seed)
+        self._records[index], self._live[index], self._observation.first[index] = [seed], True, True
+        record_decision(self._games[index].observe(), self._observation, index)
+
+    def _act(self, index: int, action: int) -> Outcome:
+        # Both libraries would take an illegal action for some other one.
+        if not (0 <= action < self.spec.actions and self._observation.mask[index, action]):
+            raise ValueError("That action is illegal here: choose among those that the mask allows.")
+        outcome = self._games[index].step(action)
+        self._records[index].append(action)
+        self._live[index] = not (outcome.terminated or outcome.truncated)
+        self._observation.first[index] = False
+        if not outcome.terminated:
+            record_decision(self._games[index].observe(), self._observation, index)
+        return outcome

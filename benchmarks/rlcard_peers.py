@@ -2,7 +2,7 @@
 
     python benchmarks/rlcard_peers.py nfsp|dqn FILE [--seconds N]
 
-The agents have rlcard's default settings and two layers of 64. The clock is this process's own, on one thread,
+The agents have rlcard's default settings and two layers of 64. The clock is the process's own, on one thread,
 so other work on the machine takes nothing from them. FILE is a pickle, which is how rlcard stores agents.
 """
 

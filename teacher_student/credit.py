@@ -30,7 +30,10 @@ class Credit:
         acting = rollout.on_grid(rollout.observations.seat)[..., None] == seats
         self._acting = acting[:-1]
         # For every seat, [time, environments, seats]: the value after each step, and whether it is known.
-        self._next, self._known = rollout.on_grid(values)[1:, :, None] * (2 * acting[1:] - 1), acting[1:].clone()
+        self._next, self._known = (
+            rollout.on_grid(values)[1:, :, None] * (2 * acting[1:] - 1),
+            acting[1:].clone(),
+        )
         if cut_off_values is not None:
             self._known[rollout.truncated] = faces = rollout.cut_off.seat[:, None] == seats
             self._next[rollout.truncated] = cut_off_values[:, None] * (2 * faces - 1)
@@ -40,7 +43,7 @@ class Credit:
 
     @property
     def known(self) -> Tensor:
-        """False for a decision if play was cut off before its seat's next turn, so nothing says what it led to."""
+        """False for a decision if play was cut off before its seat's next turn showed what it led to."""
         return self._own(self._known)
 
     def errors(self, estimates: Tensor, importance: Tensor, trace: float, n_steps: int = 0) -> Tensor:

@@ -27,7 +27,7 @@ def uniform(mask: Tensor) -> Tensor:
 
 
 def match_regrets(regrets: Tensor, mask: Tensor) -> Tensor:
-    """Probabilities in proportion to positive regret, or uniform where there is none (Hart and Mas-Colell)."""
+    """Probabilities in proportion to positive regret, or uniform where there is none."""
     positive = (regrets.clamp(min=0) + 1e-20) * mask
     return positive / positive.sum(-1, keepdim=True)
 

@@ -94,7 +94,9 @@ def best_response_value(tree: GameTree, policy: Array, seat: int) -> float:
     def choose(node: int, action_values: Array) -> Array:
         if tree.seats[node] != seat:
             return np.asarray(policy[node])
-        return best_actions(tree.alike[node] @ (others_reach[node, :, None] * action_values), tree.legal[node])
+        return best_actions(
+            tree.alike[node] @ (others_reach[node, :, None] * action_values), tree.legal[node]
+        )
 
     return (1 - 2 * seat) * back_up(tree, choose)
 

@@ -78,7 +78,7 @@ class HandCollector:
         return min(self._env.count, steps_left)
 
     def collect(self, hands: int, actors: list[tuple[Actor, int]]) -> tuple[Rollout, list[float]]:
-        """A rollout, and seat 0's score in each hand. Each of two actors plays both seats of so many copies."""
+        """A rollout, and seat 0's score in each hand. Each actor plays both seats of so many copies."""
         env, ((first, count), (second, _)) = self._env, actors
         player = either(as_player(first), as_player(second), lambda copies, _: copies < count)
         seeds = episode_seeds(self._seed, "training", self._played + np.arange(hands))

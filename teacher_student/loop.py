@@ -40,10 +40,12 @@ def build_roles(config: Config, spec: EnvSpec) -> tuple[Student, Teacher | Plann
     actor, name = config.rollout.actor, config.teacher.name
     if actor in ("teacher", "schedule") and not isinstance(teacher, Actor):
         raise InputError(
-            f'rollout.actor is {actor!r}, but the {name} teacher has no policy of its own to act with. Use "student".'
+            f'rollout.actor is {actor!r}, but the {name} teacher has no policy of its own. Use "student".'
         )
     if actor in ("student", "schedule") and isinstance(teacher, Explorer):
-        raise InputError(f'rollout.actor is {actor!r}, but the {name} teacher must play itself. Use "teacher".')
+        raise InputError(
+            f'rollout.actor is {actor!r}, but the {name} teacher must play itself. Use "teacher".'
+        )
     return student, teacher
 
 
@@ -51,10 +53,14 @@ def iterate(
     config: Config, env: Environment, student: Student, teacher: Teacher | Planner
 ) -> Iterator[Iteration]:
     """Train, yielding after each iteration. It never takes more than `config.steps` steps."""
-    lessons = _plan(config, teacher) if isinstance(teacher, Planner) else _play(config, env, student.policy, teacher)
+    lessons = (
+        _plan(config, teacher)
+        if isinstance(teacher, Planner)
+        else _play(config, env, student.policy, teacher)
+    )
     steps = 0
     for lesson in lessons:
-        measurements = student.learn(lesson.targets, steps) if len(lesson.targets) else {}
+        measurements = student.learn(lesson.targets, steps)
         steps = lesson.steps
         if not all(map(math.isfinite, measurements.values())):
             raise TrainingError(f"The loss is not finite after {steps:,} steps. Try a lower learning rate.")
@@ -65,7 +71,13 @@ def _play(config: Config, env: Environment, student: Policy, teacher: Teacher) -
     """Lessons from experience."""
     collector = (HandCollector if config.env.plays_hands else Collector)(env, config.seed)
     explores = isinstance(teacher, Explorer)
-    other = teacher.explorer() if isinstance(teacher, Explorer) else teacher if isinstance(teacher, Actor) else student
+    other = (
+        teacher.explorer()
+        if isinstance(teacher, Explorer)
+        else teacher
+        if isinstance(teacher, Actor)
+        else student
+    )
     steps = teacher.visited if isinstance(teacher, TreeWalker) else 0
     while size := collector.next_size(config.rollout.length, config.steps - steps):
         share = 0.0 if explores else config.rollout.student_share(steps / config.steps, other is not student)

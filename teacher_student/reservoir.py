@@ -40,10 +40,10 @@ class Reservoir:
                 self._merge(keep=self._capacity // 2)
 
     def sample(self, count: int, generator: torch.Generator) -> Targets:
-        """A batch whose weights average 1: all the targets if they fit, else a draw in proportion to weight."""
+        """A batch whose weights average 1: all the targets if they fit, else a draw by weight."""
         stored, running = self._shelf.columns.part(slice(self._rows)), self._running_weight[: self._rows]
         if self._rows <= count:
-            return replace(stored, weights=stored.weights / stored.weights.mean())
+            return replace(stored, weights=stored.weights / stored.weights.mean().clamp(min=1e-30))
         points = torch.rand(count, dtype=torch.float64, generator=generator) * running[-1]
         drawn = stored.select(torch.searchsorted(running, points))
         return replace(drawn, weights=torch.ones_like(drawn.weights))

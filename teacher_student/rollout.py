@@ -10,7 +10,14 @@ from pydantic import Field, field_validator
 from torch import Tensor
 
 from . import distributions
-from .environment import Array, Environment, Observation, blank_observation, copy_observation, join_observations
+from .environment import (
+    Array,
+    Environment,
+    Observation,
+    blank_observation,
+    copy_observation,
+    join_observations,
+)
 from .hardware import one_thread
 from .seeds import derive_seed, episode_seeds
 from .settings import Count, Fraction, Settings

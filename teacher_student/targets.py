@@ -56,11 +56,13 @@ def mirror_step(
 ) -> Tensor:
     """φ′ = (φ + η·A) / (1 + η·τ), whose softmax maximises ⟨σ′, A⟩ + τ·H(σ′) − KL(σ′ ‖ σ) / η.
 
-    It is magnetic mirror descent with a uniform magnet (Sokota et al., 2023). A shift of all the logits changes
-    no policy, so φ′ is given a mean of zero over the legal actions.
+    It is magnetic mirror descent with a uniform magnet (Sokota et al., 2023). A shift of all the logits
+    changes no policy, so φ′ is given a mean of zero over the legal actions.
     """
     improved = (logits + step_size * advantages) * mask / (1 + step_size * regularisation)
-    return distributions.masked(improved - (distributions.uniform(mask) * improved).sum(-1, keepdim=True), mask)
+    return distributions.masked(
+        improved - (distributions.uniform(mask) * improved).sum(-1, keepdim=True), mask
+    )
 
 
 def squared_error(target_logits: Tensor, logits: Tensor) -> Tensor:

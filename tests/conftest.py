@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 from hypothesis import settings
 
@@ -5,6 +7,29 @@ import teacher_student
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--hands", type=int, default=1000, help="hands of each game to check against other engines"
+    )
+
+
+@pytest.fixture
+def hands(request):
+    return request.config.getoption("--hands")
+
+
+@pytest.fixture(scope="session")
+def train_briefly(tmp_path_factory):
+    """Gives a short run of any poker game, trained once. Tests must not change it."""
+
+    @cache
+    def train(id, steps=2048):
+        out = tmp_path_factory.mktemp("poker") / "run"
+        return teacher_student.train("leduc", {"env.id": id}, steps=steps, out=out, progress=False)
+
+    return train
 
 
 @pytest.fixture(scope="session")

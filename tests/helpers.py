@@ -35,12 +35,16 @@ def reset_all(env, first_seed=0):
     return env.reset(first_seed + np.arange(env.count), np.ones(env.count, bool))
 
 
+def random_actions(mask, generator):
+    return (generator.random(mask.shape) * mask).argmax(1)
+
+
 def play(env, steps, seed=0):
     """Copies of everything that random play returns, resetting the episodes that end."""
     generator = np.random.default_rng(seed)
-    record = []
+    record, observation = [], env.reset(np.zeros(env.count, int), np.zeros(env.count, bool))
     for _ in range(steps):
-        observation, *outcome = env.step(generator.integers(env.spec.actions, size=env.count))
+        observation, *outcome = env.step(random_actions(observation.mask, generator))
         record += [array.copy() for array in (*observation.arrays(), *outcome)]
         if (ended := outcome[1] | outcome[2]).any():
             observation = env.reset(generator.integers(1000, size=env.count), ended)

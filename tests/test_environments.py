@@ -10,7 +10,13 @@ from teacher_student import InputError, TrainingError, make_env
 
 NOISY = {"sticky_actions": 0.25, "flicker": 0.3, "max_frames": 300}
 EVERY_KIND = pytest.mark.parametrize(
-    ("id", "settings"), [("catch", {}), ("bet", {}), ("pong", NOISY), ("atari:seaquest", NOISY)]
+    ("id", "settings"),
+    [
+        *((id, NOISY) for id in ("pong", "atari:seaquest")),
+        *((id, {}) for id in ("catch", "bet", "leduc", "nolimit-holdem")),
+        *((f"rlcard:{name}", {}) for name in ("no-limit-holdem", "uno", "blackjack")),
+        *((f"pettingzoo:classic/{name}", {}) for name in ("leduc_holdem-v4", "tictactoe-v3", "rps-v2")),
+    ],
 )
 
 
@@ -27,7 +33,7 @@ def test_the_seed_alone_decides_an_episode_whatever_the_workers(id, settings):
         record = play(fresh, 100)
         assert same_arrays(record, play(used, 100))
         reset_all(fresh, first_seed=1)
-        assert not same_arrays(record, play(fresh, 100))
+        assert same_arrays(record, play(fresh, 100)) == id.endswith(("tictactoe-v3", "rps-v2"))  # no chance
 
 
 @EVERY_KIND

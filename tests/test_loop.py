@@ -46,7 +46,7 @@ def test_who_acts(actor, shares):
 def test_each_actor_plays_its_own_environments():
     _, env, _, _ = set_up("catch", {"env.count": 3})
     rollout, _ = Collector(env, 0).collect(2, [(Always(0), 1), (Always(1), 0), (Always(2), 2)])
-    assert rollout.actions.tolist() == [[0, 2, 2]] * 2
+    assert rollout.actions.tolist() == [0, 2, 2] * 2
 
 
 def test_a_teacher_with_no_policy_cannot_be_told_to_act():

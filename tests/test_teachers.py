@@ -42,10 +42,10 @@ def test_defaults_follow_the_mean_of_a_bet_and_not_its_usual_outcome(bet, take, 
 def test_a_privileged_critic_sees_the_students_views_too():
     _, env, student, teacher = set_up("catch", PRIVILEGED)
     rollout = collect(env, student.policy, 2)
-    values = teacher._critic.values(rollout.decisions())
+    values = teacher._critic.predict(rollout.decisions())
     for name, view in rollout.decisions().views.items():
         changed = replace(rollout.decisions(), views=rollout.decisions().views | {name: view.flip(0)})
-        assert not torch.equal(teacher._critic.values(changed), values)
+        assert not torch.equal(teacher._critic.predict(changed), values)
 
 
 def test_a_truncated_episode_bootstraps_from_its_own_last_observation():
@@ -53,9 +53,9 @@ def test_a_truncated_episode_bootstraps_from_its_own_last_observation():
     config, env, student, teacher = set_up("pong", overrides)
     rollout = collect(env, student.policy, 32)
     assert rollout.truncated.nonzero().tolist() == [[29, 0], [29, 1]]
-    assert rollout.observations.first.nonzero()[:, 0].tolist() == [0, 0, 30, 30]
+    assert rollout.observations.first.nonzero()[:, 0].tolist() == [0, 1, 60, 61]
     last = student.policy.predict(rollout.cut_off).values
-    after_reset = student.policy.predict(rollout.observations.map(lambda tensor: tensor[30])).values
+    after_reset = student.policy.predict(rollout.observations.map(lambda tensor: tensor[60:62])).values
     assert not torch.allclose(last, after_reset, atol=1e-5)
     returns = teacher.teach(rollout, 0).values.reshape(32, 2)
     torch.testing.assert_close(returns[29], config.teacher.discount * last, atol=1e-6, rtol=0)

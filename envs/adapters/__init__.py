@@ -50,8 +50,7 @@ class AdapterSettings(EnvSettings):
             games = [self.open_game(name) for _ in range(count)]
         except ModuleNotFoundError as error:
             raise InputError(
-                f"{self.id} needs the module {error.name}. In a checkout, pip install '.[{library}]' "
-                "installs what the poker games need."
+                f"{self.id} needs the module {error.name}. In a checkout, run: pip install '.[{library}]'"
             ) from None
         if self.plays_hands:
             from .poker import PokerGame

@@ -44,7 +44,7 @@ class _Seat:
 
 
 class RLCardAgent:
-    """For `env.set_agents`. It samples its policy, from nothing but the state that rlcard hands to a player."""
+    """For `env.set_agents`. It samples its policy, from only the state that rlcard hands to a player."""
 
     use_raw = False
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pettingzoo
 from gymnasium import spaces
+from pettingzoo.env_registry.exceptions import FailedToImport
 
 from teacher_student.errors import InputError, unknown
 
@@ -16,7 +17,12 @@ _MASK = "action_mask"
 def make_pettingzoo(name: str) -> Any:
     if name not in pettingzoo.aec_registry:
         raise unknown("PettingZoo game", name, pettingzoo.aec_registry)
-    return pettingzoo.make("aec", name)
+    try:
+        return pettingzoo.make("aec", name)
+    except (FailedToImport, ImportError) as error:
+        raise InputError(
+            f"{name} lacks a module: {error.__cause__ or error}. Install what PettingZoo needs for it."
+        ) from None
 
 
 class PettingZooGame:

@@ -43,7 +43,7 @@ def _cards(names: str | Sequence[str] | None, rules: Rules) -> list[int]:
 
 
 def read_hand(state: State, rules: Rules, other_hand: str | Sequence[str] | None = None) -> Array:
-    """The hand that the player to act faces, as an array of one. Without the other's cards, it has its own."""
+    """The hand before the player to act, in an array of one. Its own cards stand in for unknown ones."""
     hands = np.zeros(1, HAND)
     hand, raw, seat, round = hands[0], state["raw_obs"], 0, 0
     for _, taken in state["action_record"]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from .cards import as_set, draw, hand_strength, showdown
+from .cards import NONE, as_set, draw, hand_strength, showdown
 from .rules import CALL, FOLD, IN_TURN, MOST_ROUNDS, MOST_SLOTS, RAISE, Rules
 
 HAND = np.dtype(
@@ -41,7 +41,7 @@ def shown_board(hand: Hand, rules: Rules) -> int:
 
 @njit(cache=True)
 def deal(hand: Hand, rules: Rules, seed: int) -> None:
-    taken, stream = np.int64(0), seed
+    taken, stream = NONE, seed
     for index in range(2 * rules.hole_cards + rules.board[-1]):
         card, stream = draw(rules, taken, stream)
         taken |= 1 << card

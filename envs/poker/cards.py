@@ -3,6 +3,8 @@
 A card is 16 × suit + rank, with rank 0 the lowest. A set of cards is an integer with those bits set.
 """
 
+from typing import cast
+
 import numpy as np
 from numba import njit
 
@@ -13,6 +15,7 @@ from .rules import Rules
 HIGH_CARD, PAIR, TWO_PAIR, TRIPS, STRAIGHT, FLUSH, FULL_HOUSE, QUADS, STRAIGHT_FLUSH = range(9)
 CATEGORY_SHIFT = 26
 _ALL_RANKS = 0x1FFF
+NONE = cast(int, np.int64(0))  # for a plain 0, Numba would compile each callee a second time
 
 # Tables over the sets of ranks.
 _SETS = np.arange(_ALL_RANKS + 1)

@@ -22,7 +22,9 @@ def _view_columns(rules: Rules) -> dict[str, slice]:
 
 
 def poker_spec(rules: Rules) -> EnvSpec:
-    views = {name: ViewSpec((part.stop - part.start,), "uint8") for name, part in _view_columns(rules).items()}
+    views = {
+        name: ViewSpec((part.stop - part.start,), "uint8") for name, part in _view_columns(rules).items()
+    }
     return EnvSpec(views, rules.actions, seats=2)
 
 

@@ -7,7 +7,7 @@ from numba import njit
 
 from teacher_student.environment import Array
 
-from .cards import deck, draw, hand_value, showdown
+from .cards import NONE, deck, draw, hand_value, showdown
 from .rules import Rules
 
 
@@ -18,11 +18,11 @@ def all_holdings(rules: Rules) -> Array:
 
 @njit(cache=True)
 def _draw_set(rules: Rules, count: int, taken: int, stream: int) -> tuple[int, int]:
-    cards = np.int64(0)
+    cards = NONE
     for _ in range(count):
         card, stream = draw(rules, taken | cards, stream)
         cards |= 1 << card
-    return int(cards), stream
+    return cards, stream
 
 
 @njit(cache=True)
@@ -40,7 +40,7 @@ def equity_against_any(rules: Rules, own: int, board: int, to_come: int, samples
 def equity_against_each(
     rules: Rules, own: int, board: int, to_come: int, others: Array, samples: int, stream: int
 ) -> Array:
-    """The share that `own` wins from each of these sets of cards. It is exact with under two cards to come."""
+    """The share that `own` wins from each of these sets of cards. Exact with under two cards to come."""
     endings = [board]
     if to_come == 1:
         cards = [1 << 16 * suit + rank for suit in range(rules.suits) for rank in range(rules.ranks)]
@@ -58,4 +58,5 @@ def equity_against_each(
                 theirs = hand_value(other | ending)
                 scores[index] += int(mine > theirs) - int(mine < theirs)
                 counts[index] += 1
-    return (1 + scores / counts) / 2
+    equities: Array = (1 + scores / counts) / 2
+    return equities

@@ -52,8 +52,8 @@ class LocalBestResponse:
         edges = 2 * self._equities(own, shown, rules.board[-1] - len(board)) - 1
         spent, bet = hand["spent"][seat], hand["spent"][1 - seat]
         values = {CALL: bet * (beliefs @ edges)}
-        for action in RAISE + np.flatnonzero(legal[RAISE:]):
-            folds = self._policy(board, (*line, int(action)))[:, FOLD]
+        for action in (RAISE + np.flatnonzero(legal[RAISE:])).tolist():
+            folds = self._policy(board, (*line, action))[:, FOLD]
             values[action] = beliefs @ (folds * bet + (1 - folds) * bet_after(hand, rules, action) * edges)
         if spent < bet:
             values[FOLD] = -spent
@@ -68,20 +68,20 @@ class LocalBestResponse:
         return hand
 
     def _rival_policy(self, board: Cards, line: Cards) -> Array:
-        """[holdings, actions]. The hidden hand is the holding itself, so a rival must not be privileged."""
+        """[holdings, actions]. Both seats get the holding, so a rival that sees both hands is misread."""
         hands = np.full(len(self._holdings), self._replay(line))
         hands["hole"][:, :, : self._rules.hole_cards] = self._holdings[:, None]
         hands["board"][:, : len(board)] = board
         if self._rules.hole_cards == 2 and board:
             hands["strength"] = self._strengths(sum(1 << card for card in board))[:, None]
         logits = self._rival.logits(self._table.show(hands).map(torch.from_numpy))
-        return logits.softmax(-1).numpy() + 1e-30  # no line is quite impossible
+        return (logits.softmax(-1) + 1e-30).numpy()  # no line is quite impossible
 
     def _rate_holdings(self, board: int) -> Array:
         return _rate_all(self._sets, board)
 
     def _estimate_equities(self, own: int, board: int, to_come: int) -> Array:
-        stream = self._random.integers(2**62)
+        stream = int(self._random.integers(2**62))
         return equity_against_each(self._rules, own, board, to_come, self._sets, _BOARD_SAMPLES, stream)
 
 

@@ -61,7 +61,7 @@ def _by_equity(rules: Rules, random: np.random.Generator, hand: Hand, legal: Arr
     """Raise with a strong hand, and call when the pot odds are good enough against a random one."""
     seat, to_come = int(hand["seat"]), rules.board[-1] - rules.board[hand["round"]]
     cards = hole_of(hand, rules, seat), shown_board(hand, rules)
-    equity = equity_against_any(rules, *cards, to_come, _EQUITY_SAMPLES, random.integers(2**62))
+    equity = equity_against_any(rules, *cards, to_come, _EQUITY_SAMPLES, int(random.integers(2**62)))
     if equity >= _RAISING_EQUITY:
         return _smallest_raise(legal)
     bet = hand["spent"][1 - seat]

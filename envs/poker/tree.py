@@ -25,7 +25,7 @@ def build_tree(rules: Rules) -> GameTree:
     for hands in waiting:  # grows as it goes, so that parents come before their children
         seen.append(table.show(hands).map(np.copy))
         children.append(dict[int, int]())
-        for action in np.flatnonzero(seen[-1].mask[0]):
+        for action in np.flatnonzero(seen[-1].mask[0]).tolist():
             table.show(hands)
             _, rewards, over, _ = table.step(np.full(len(hands), action))
             if over[0]:

@@ -6,13 +6,12 @@ view also measures it.
 
 import math
 
-import numpy as np
 from numba import njit
 
 from teacher_student.environment import Array
 
 from .betting import Hand, hole_of, shown_board
-from .cards import BEST_RUN, CATEGORY_SHIFT, SIZE, hand_value, in_suit, ranks_in, showdown
+from .cards import BEST_RUN, CATEGORY_SHIFT, NONE, SIZE, hand_value, in_suit, ranks_in, showdown
 from .rules import CALL, Rules
 
 _ON = 255
@@ -25,7 +24,7 @@ def write_views(hand: Hand, rules: Rules, row: Array) -> tuple[int, int]:
     seat, board = int(hand["seat"]), shown_board(hand, rules)
     own, other = hole_of(hand, rules, seat), hole_of(hand, rules, 1 - seat)
     row[seat] = _ON
-    at, suit_names = _write_cards(row, np.int64(2), rules, own, rules.hole_cards, np.int64(0))
+    at, suit_names = _write_cards(row, NONE + 2, rules, own, rules.hole_cards, NONE)
     for round in range(1, rules.rounds):
         dealt = 0
         if round <= hand["round"]:
@@ -87,7 +86,7 @@ def _write_table(row: Array, at: int, hand: Hand, rules: Rules) -> int:
     row[at + 6] = _ON * bet / rules.stack
     row[at + 7] = _ON * math.log(bet) / math.log(rules.stack)
     row[at + 8] = _ON * min(rules.board[hand["round"]] - SIZE[ranks_in(board)], 2) // 2
-    row[at + 9] = _ON * min(_straight_outs(board, np.int64(0)), 2) // 2
+    row[at + 9] = _ON * min(_straight_outs(board, NONE), 2) // 2
     for count in range(2, min(_longest_suit(board, board), 4) + 1):
         row[at + 8 + count] = _ON
     return at + 13

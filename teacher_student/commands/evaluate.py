@@ -7,10 +7,14 @@ import click
 @click.argument("run")
 @click.option("--role", type=click.Choice(["student", "teacher"]), default="student", help="Who plays.")
 @click.option("--against", metavar="NAME|RUN", help="The opponent in a game.  [default: random]")
-@click.option("--episodes", metavar="N", type=int, help="Whole episodes to play.  [default: 30; 10,000 hands]")
+@click.option(
+    "--episodes", metavar="N", type=int, help="Whole episodes to play.  [default: 30; 10,000 hands]"
+)
 @click.option("--seed", metavar="N", default=0, show_default=True, help="Picks the episodes.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-def evaluate(run: str, role: str, against: str | None, episodes: int | None, seed: int, as_json: bool) -> None:
+def evaluate(
+    run: str, role: str, against: str | None, episodes: int | None, seed: int, as_json: bool
+) -> None:
     """Score a run's student alone, on episodes that training never saw.
 
     Poker has the opponents random, always-call, always-raise, equity and lbr (local best response). Hold'em

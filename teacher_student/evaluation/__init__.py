@@ -77,11 +77,19 @@ def evaluate(
     with closing(open_env(config.env, min(episodes, config.env.count), views)) as env:
         returns = play_episodes(env, actor, episodes, seed)
     mean, interval = float(returns.mean()), half_interval(returns)
-    return SoloEvaluation(role, mean, interval, episodes, opened.env_steps, opened.train_seconds, returns.tolist())
+    return SoloEvaluation(
+        role, mean, interval, episodes, opened.env_steps, opened.train_seconds, returns.tolist()
+    )
 
 
 def _evaluate_match(
-    run: Run, role: str, actor: Actor, views: list[str], against: str | os.PathLike[str], episodes: int | None, seed: int
+    run: Run,
+    role: str,
+    actor: Actor,
+    views: list[str],
+    against: str | os.PathLike[str],
+    episodes: int | None,
+    seed: int,
 ) -> MatchEvaluation:
     game, seats = run.config.env.for_scoring(), run.spec.seats
     opponent, opponents_views = _find_opponent(run, against)

@@ -19,7 +19,9 @@ def export(run: str | os.PathLike[str], file: str | os.PathLike[str], *, format:
     content = (
         draw_chart(strategy, path.suffix.lower().removeprefix(".") or "png")
         if format == "chart"
-        else ("{\n" + ",\n".join(json.dumps({name: row})[1:-1] for name, row in strategy.items()) + "\n}\n").encode()
+        else (
+            "{\n" + ",\n".join(json.dumps({name: row})[1:-1] for name, row in strategy.items()) + "\n}\n"
+        ).encode()
     )
     try:
         with path.open("xb") as stream:
@@ -37,7 +39,11 @@ def _strategy(run: str | os.PathLike[str]) -> Strategy:
     if (tree.alike_in(student.views) < tree.alike).any():
         raise InputError("This student sees the other hand, so it has no one policy in an information set.")
     return {
-        str(name): {action: float(chance) for action, chance, allowed in zip(tree.action_names, row, legal, strict=True) if allowed}
+        str(name): {
+            action: float(chance)
+            for action, chance, allowed in zip(tree.action_names, row, legal, strict=True)
+            if allowed
+        }
         for names, rows, (legal,) in zip(tree.names, tree.policy_of(student), tree.legal, strict=True)
         for name, row in zip(names, rows, strict=True)
     }

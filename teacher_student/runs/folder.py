@@ -92,7 +92,9 @@ def open_run(folder: str | os.PathLike[str], device: str = "auto") -> Run:
         views = {name: ViewSpec(tuple(shape), dtype) for name, (shape, dtype) in stored["views"].items()}
         spec = EnvSpec(views, stored["actions"], stored["seats"])
         steps, seconds = summary["env_steps"], summary["train_seconds"]
-    return Run(path, parse_config(_moved_to(read_table(path), device)), spec, steps, seconds, summary.get("hands", 0))
+    return Run(
+        path, parse_config(_moved_to(read_table(path), device)), spec, steps, seconds, summary.get("hands", 0)
+    )
 
 
 def load(run: str | os.PathLike[str], device: str = "auto") -> Policy:

@@ -47,7 +47,9 @@ def train(
             return {"exploitability": exploitability(tree, tree.policy_of(student.policy))} if tree else {}
 
         metrics = MetricsWriter(path / METRICS_FILE, config.steps, examine)
-        display = stack.enter_context(closing(ProgressDisplay(config.steps, unit, poker))) if progress else None
+        display = (
+            stack.enter_context(closing(ProgressDisplay(config.steps, unit, poker))) if progress else None
+        )
         taken = hands = 0
 
         def save() -> Run:

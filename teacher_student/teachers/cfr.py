@@ -22,7 +22,12 @@ class CFRSettings(TeacherSettings):
     averaging_power: NonNegativeFloat = 2.0
     """γ: the policy of iteration t counts in the average as t to this power."""
 
-    defaults = {"student.loss": "cross-entropy", "student.buffer": "recent", "student.epochs": 8, "student.minibatch": 1024}
+    defaults = {
+        "student.loss": "cross-entropy",
+        "student.buffer": "recent",
+        "student.epochs": 8,
+        "student.minibatch": 1024,
+    }
 
     def build(self, classroom: Classroom) -> "CFR":
         return CFR(self, classroom)
@@ -45,7 +50,9 @@ class CFR:
             return None
         self._walk()
         average = self.average_policy().reshape(-1, self._average.shape[-1])[self._examples]
-        return Targets(self._inputs, distributions.logits_of(torch.from_numpy(average).float()), torch.ones(len(average)))
+        return Targets(
+            self._inputs, distributions.logits_of(torch.from_numpy(average).float()), torch.ones(len(average))
+        )
 
     def average_policy(self) -> Array:
         return self._in_proportion(self._average)
@@ -71,7 +78,9 @@ class CFR:
         self._average[learning] += (time**settings.averaging_power * own_reach[..., None] * policy)[learning]
 
     def _in_proportion(self, weights: Array) -> Array:
-        return distributions.match_regrets(torch.from_numpy(weights), torch.from_numpy(self._tree.legal)).numpy()
+        return distributions.match_regrets(
+            torch.from_numpy(weights), torch.from_numpy(self._tree.legal)
+        ).numpy()
 
     def get_state(self) -> State:
         state = {"regrets": self._regrets, "average": self._average, "visited": self.visited}

@@ -19,7 +19,7 @@ from .estimators import Table
 
 
 class ClairvoyantSettings(TeacherSettings):
-    """A baseline that fails: perfect play with both hands showing, which never bluffs, for the student to copy."""
+    """A baseline that fails: the student copies perfect play with both hands showing, which never bluffs."""
 
     view: Annotated[Names, Field(min_length=1)] = ["state"]
     """What it sees, besides the student's views."""
@@ -56,7 +56,9 @@ class Clairvoyant:
 
     def teach(self, rollout: Rollout, steps: int) -> Targets:
         decisions = rollout.decisions()
-        return Targets(decisions.only(self._student_views), self.logits(decisions), torch.ones(len(rollout.actions)))
+        return Targets(
+            decisions.only(self._student_views), self.logits(decisions), torch.ones(len(rollout.actions))
+        )
 
     def logits(self, observation: Observation[Tensor]) -> Tensor:
         return distributions.logits_of(self._policy.predict(observation))

@@ -40,7 +40,9 @@ class EstimatorSettings(LearnerSettings):
 class Regressor:
     """A network, fitted by weighted squared error."""
 
-    def __init__(self, settings: LearnerSettings, spec: EnvSpec, outputs: int, total_steps: int, seed: int) -> None:
+    def __init__(
+        self, settings: LearnerSettings, spec: EnvSpec, outputs: int, total_steps: int, seed: int
+    ) -> None:
         self._rate = settings.learning_rate
         self._network = Network(settings, spec.views, outputs, seed)
         self._optimiser = Optimiser(settings, self._network, total_steps, seed)
@@ -85,7 +87,10 @@ class Table:
         keys = self._keys_of(observation)
         if len(new := np.unique(keys[self._keys[self._keys.searchsorted(keys)] != keys])):
             places = self._keys.searchsorted(new)
-            self._keys, self._values = np.insert(self._keys, places, new), np.insert(self._values, places, 0, 0)
+            self._keys, self._values = (
+                np.insert(self._keys, places, new),
+                np.insert(self._values, places, 0, 0),
+            )
         if len(self._keys) > _MOST_TABLE_ROWS:
             raise TrainingError('This task has too many observations for a table. Use kind = "network".')
         rows = self._keys.searchsorted(keys)

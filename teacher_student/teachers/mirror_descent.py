@@ -47,7 +47,9 @@ class MirrorDescent:
         advantages = advantages / (advantages[decisions.mask].square().mean().sqrt() + 1e-8)
         start, end = settings.regularisation, settings.final_regularisation
         regularisation = start + (end - start) * steps / self._total_steps
-        improved = mirror_step(logits[: len(known)], advantages, decisions.mask, settings.step_size, regularisation)
+        improved = mirror_step(
+            logits[: len(known)], advantages, decisions.mask, settings.step_size, regularisation
+        )
         return Targets(decisions.only(self._student.views), improved, known.float())
 
     def _policy(self, observation: Observation[Tensor]) -> Tensor:

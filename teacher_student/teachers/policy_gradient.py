@@ -2,15 +2,14 @@
 
 from typing import Literal
 
-import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
 from .. import distributions
+from ..credit import Credit
 from ..environment import Observation
 from ..errors import InputError
 from ..optimisers import LearnerSettings
-from ..credit import Credit
 from ..returns import standardise
 from ..rollout import Rollout
 from ..seeds import derive_seed

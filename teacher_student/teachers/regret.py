@@ -45,7 +45,7 @@ class RegretSettings(TeacherSettings):
 
 
 def add_regrets(scaled: Tensor, gains: Tensor, time: float, negative_memory: float) -> Tensor:
-    """R / √t → (R + gains) / √(t + 1). Regrets grow as √t, so these stay of one size for a network to hold."""
+    """R / √t → (R + gains) / √(t + 1). Regrets grow as √t, so a network holds numbers of one size."""
     kept = scaled.where(scaled > 0, negative_memory * scaled)
     updated: Tensor = (time**0.5 * kept + gains) / (time + 1) ** 0.5
     return updated
@@ -95,21 +95,36 @@ class Regret:
         weights = rollout.at_decisions(log_ratios.cumsum(0) - log_ratios).exp()[:, None]
         mode = self._settings.mode
         ones = torch.ones_like(weights)
-        if mode == 3: weights = ones
-        sums = torch.from_numpy(pools.add_up(torch.cat([ones, weights, advantages * (ones if mode == 2 else weights)], 1).numpy()))
+        if mode == 3:
+            weights = ones
+        sums = torch.from_numpy(
+            pools.add_up(torch.cat([ones, weights, advantages * (ones if mode == 2 else weights)], 1).numpy())
+        )
         n, visits, gains = sums[:, :1], sums[:, 1:2], sums[:, 2:]
-        gains = [gains / visits * n.sqrt(), gains / visits.sqrt(), gains / n.sqrt(), gains / n.sqrt(), gains][mode]
+        gains = [gains / visits * n.sqrt(), gains / visits.sqrt(), gains / n.sqrt(), gains / n.sqrt(), gains][
+            mode
+        ]
 
         self._iteration += 1
         learners = distinct.seat == learner
-        updated = add_regrets(regrets, self._settings.regret_scale * gains, self._iteration / 2 + 1, self._settings.negative_memory)
+        updated = add_regrets(
+            regrets,
+            self._settings.regret_scale * gains,
+            self._iteration / 2 + 1,
+            self._settings.negative_memory,
+        )
         # A network would drift in the other seat's rows, unless they are fitted to what they are.
-        self._regrets.fit(distinct, updated.where(learners[:, None], regrets), distinct.mask / distinct.mask.float().mean(), steps)
-        others = (~learners).nonzero()[:, 0]
+        self._regrets.fit(
+            distinct,
+            updated.where(learners[:, None], regrets),
+            distinct.mask / distinct.mask.float().mean(),
+            steps,
+        )
+        others = (~learners | learners.all()).nonzero()[:, 0]  # if it never acted, the targets weigh nothing
         return Targets(
             _select(distinct, others),
             distributions.logits_of(policies[others]),
-            visits[others, 0] * self._iteration**self._settings.averaging_power,
+            (visits[:, 0] * ~learners)[others] * self._iteration**self._settings.averaging_power,
         )
 
     def _wander(self, mask: Tensor) -> Tensor:

@@ -27,8 +27,9 @@ def uniform(mask: Tensor) -> Tensor:
 
 
 def match_regrets(regrets: Tensor, mask: Tensor) -> Tensor:
-    """Probabilities in proportion to positive regret, or uniform where there is none."""
-    positive = (regrets.clamp(min=0) + 1e-20) * mask
+    """Probabilities in proportion to positive regret. Where there is none, the best actions share evenly."""
+    regrets = masked(regrets, mask)
+    positive = regrets.clamp(min=0) + 1e-20 * (regrets == regrets.amax(-1, keepdim=True))
     return positive / positive.sum(-1, keepdim=True)
 
 

@@ -1,9 +1,11 @@
 """Mirror descent on the student's own policy, with a critic that values every action."""
 
+import torch
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
 from ..environment import Observation
+from ..pooling import Pools, row_keys
 from ..rollout import Rollout
 from ..settings import Fraction
 from ..state import State
@@ -15,11 +17,11 @@ from .action_critic import ActionCritic, ActionCriticSettings
 class MirrorDescentSettings(TeacherSettings):
     """Improves the student's logits by every action's value, with a pull towards uniform play."""
 
-    step_size: PositiveFloat = 0.5
+    step_size: PositiveFloat = 0.1
     """η, the size of the step in logits. Advantages are scaled to a root mean square of 1."""
-    regularisation: NonNegativeFloat = 0.1
+    regularisation: NonNegativeFloat = 0.2
     """τ, the weight of the policy's entropy at the start. It is what keeps self-play from circling."""
-    final_regularisation: NonNegativeFloat = 0.02
+    final_regularisation: NonNegativeFloat = 0.1
     """τ at the end, reached in a straight line."""
     discount: Fraction = 0.99
     """γ. Hands of poker are never discounted."""
@@ -41,16 +43,22 @@ class MirrorDescent:
         self._critic = ActionCritic(settings.critic, classroom, settings.view, discount)
 
     def teach(self, rollout: Rollout, steps: int) -> Targets:
-        settings, decisions = self._settings, rollout.decisions()
+        settings, decisions = self._settings, rollout.decisions().only(self._student.views)
         logits = self._student.logits(rollout.observations)
         advantages, known = self._critic.appraise(rollout, logits.softmax(-1), self._policy, steps)
         advantages = advantages / (advantages[decisions.mask].square().mean().sqrt() + 1e-8)
+
+        pools = Pools(row_keys(decisions.map(Tensor.numpy)))
+        examples = torch.from_numpy(pools.examples)
+        distinct = decisions.map(lambda tensor: tensor.index_select(0, examples))
+        sums = pools.add_up((torch.cat([known[:, None], advantages], 1) * known[:, None]).numpy())
+        visits, totals = torch.from_numpy(sums).tensor_split([1], 1)
         start, end = settings.regularisation, settings.final_regularisation
         regularisation = start + (end - start) * steps / self._total_steps
-        improved = mirror_step(
-            logits[: len(known)], advantages, decisions.mask, settings.step_size, regularisation
-        )
-        return Targets(decisions.only(self._student.views), improved, known.float())
+        means = totals / visits.clamp(min=1)
+        improved = mirror_step(logits[examples], means, distinct.mask, settings.step_size, regularisation)
+        weights = visits[:, 0].sqrt()  # rare decisions count for more than their share: an opponent seeks them out
+        return Targets(distinct, improved, weights / weights.mean().clamp(min=1e-12))
 
     def _policy(self, observation: Observation[Tensor]) -> Tensor:
         return self._student.logits(observation).softmax(-1)

@@ -18,7 +18,7 @@ from ..state import State, join, part
 from ..targets import Targets
 from . import Classroom, TeacherSettings
 from .action_critic import ActionCritic, ActionCriticSettings
-from .estimators import EstimatorSettings
+from .estimators import EstimatorSettings, Table
 
 
 class RegretSettings(TeacherSettings):
@@ -28,13 +28,14 @@ class RegretSettings(TeacherSettings):
     """How often the seat that is learning acts at random."""
     fold_weight: Fraction = Field(default=0.05, gt=0)
     """How likely a random action is a fold, relative to each other action. A fold's value is soon known."""
+    positive_memory: Fraction = 1.0
+    """What is left of a positive regret at the next iteration. Below 1, a network's errors do not pile up."""
     negative_memory: Fraction = 0.9
-    """What is left of a negative regret at the next iteration; 0 for regret matching+."""
+    """The same for a negative regret; 0 for regret matching+."""
     regret_scale: PositiveFloat = 0.3
     """Multiplies new regrets. It matters only to a network, whose outputs should stay near 1."""
     averaging_power: NonNegativeFloat = 1.0
     """The policy of iteration t counts in the average as t to this power."""
-    mode: int = 0
     regrets: EstimatorSettings = EstimatorSettings()
     critic: ActionCriticSettings = ActionCriticSettings()
 
@@ -44,9 +45,9 @@ class RegretSettings(TeacherSettings):
         return Regret(self, classroom)
 
 
-def add_regrets(scaled: Tensor, gains: Tensor, time: float, negative_memory: float) -> Tensor:
+def add_regrets(scaled: Tensor, gains: Tensor, time: float, positive: float, negative: float) -> Tensor:
     """R / √t → (R + gains) / √(t + 1). Regrets grow as √t, so a network holds numbers of one size."""
-    kept = scaled.where(scaled > 0, negative_memory * scaled)
+    kept = scaled * torch.where(scaled > 0, positive, negative)
     updated: Tensor = (time**0.5 * kept + gains) / (time + 1) ** 0.5
     return updated
 
@@ -93,17 +94,10 @@ class Regret:
         wandering = distributions.at_actions(self._wander(seen.mask), rollout.actions)
         log_ratios = rollout.on_grid((wandering.log() - rollout.log_probabilities) * learning)
         weights = rollout.at_decisions(log_ratios.cumsum(0) - log_ratios).exp()[:, None]
-        mode = self._settings.mode
-        ones = torch.ones_like(weights)
-        if mode == 3:
-            weights = ones
-        sums = torch.from_numpy(
-            pools.add_up(torch.cat([ones, weights, advantages * (ones if mode == 2 else weights)], 1).numpy())
-        )
-        n, visits, gains = sums[:, :1], sums[:, 1:2], sums[:, 2:]
-        gains = [gains / visits * n.sqrt(), gains / visits.sqrt(), gains / n.sqrt(), gains / n.sqrt(), gains][
-            mode
-        ]
+        sums = pools.add_up(torch.cat([weights, weights * advantages], 1).numpy())
+        visits, gains = torch.from_numpy(sums).tensor_split([1], 1)
+        if not isinstance(self._regrets, Table):
+            gains = gains / visits.sqrt()  # else a network would fit only the decisions that are most common
 
         self._iteration += 1
         learners = distinct.seat == learner
@@ -111,7 +105,7 @@ class Regret:
             regrets,
             self._settings.regret_scale * gains,
             self._iteration / 2 + 1,
-            self._settings.negative_memory,
+            self._settings.positive_memory, self._settings.negative_memory,
         )
         # A network would drift in the other seat's rows, unless they are fitted to what they are.
         self._regrets.fit(

@@ -5,19 +5,13 @@
 Run it on an idle machine with 2 cores. It exits with 1 if a target is missed.
 """
 
-import json
-import subprocess
 import sys
-import tempfile
 import time
-from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 import click
-import psutil
+from measuring import measure, new_folder, print_header, score
 
-COMMAND = [sys.executable, str(Path(__file__).parent.parent / "cli.py")]
 EPISODES = 30
 
 
@@ -36,34 +30,19 @@ TARGETS = {"pong-privileged": Figures(19, 500_000, 300, 3), "pong": Figures(18, 
 UNSEEN_SEEDS = {"pong-privileged": (4, 5, 6), "pong": (7, 8, 9)}  # tuning saw lower ones, and 100 to 108
 
 
-def measure(*arguments: str) -> tuple[float, float]:
-    """A command's seconds from launch to exit, and the peak resident gigabytes of it and its workers."""
-    started, peak = time.perf_counter(), 0
-    process = psutil.Popen([*COMMAND, *arguments], stdout=sys.stderr)
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children()]))
-        time.sleep(0.2)
-    if process.returncode:
-        raise click.ClickException(f"{' '.join(arguments)} failed.")
-    return time.perf_counter() - started, peak / 1e9
-
-
 @click.command(help=__doc__)
 @click.argument("presets", nargs=-1, type=click.Choice(list(TARGETS)))
 @click.option("--seed", "seeds", multiple=True, type=int, help="Instead of three that tuning never saw.")
 def main(presets: tuple[str, ...], seeds: tuple[int, ...]) -> None:
-    Path("runs").mkdir(exist_ok=True)
-    folder = Path(tempfile.mkdtemp(prefix="benchmark-", dir="runs"))
-    print("| Preset | Seed | Score | Steps | `train` | Peak memory | `eval` | Targets |\n" + "|---" * 8 + "|")
+    folder = new_folder()
+    print_header("Preset", "Seed", "Score", "Steps", "`train`", "Peak memory", "`eval`", "Targets")
     verdicts = []
     for preset in presets or TARGETS:
         for seed in seeds or UNSEEN_SEEDS[preset]:
-            run = str(folder / f"{preset}-{seed}")
-            seconds, gigabytes = measure("train", preset, "--seed", str(seed), "--out", run)
+            run = folder / f"{preset}-{seed}"
+            seconds, gigabytes = measure("train", preset, "--seed", seed, "--out", run)
             started = time.perf_counter()
-            options = ["--episodes", str(EPISODES), "--seed", str(seed), "--json"]
-            result = json.loads(subprocess.check_output([*COMMAND, "eval", run, *options]))
+            result = score(run, "--episodes", EPISODES, "--seed", seed)
             eval_seconds = time.perf_counter() - started
             figures = Figures(result["return_mean"], result["env_steps"], seconds, gigabytes)
             verdicts.append(figures.meet(TARGETS[preset]))

@@ -9,16 +9,34 @@ so other work on the machine takes nothing from them. FILE is a pickle, which is
 import os
 import time
 from contextlib import redirect_stdout
+from itertools import product
 from pathlib import Path
 
 import click
+import numpy as np
 import rlcard
 import torch
 from rlcard.agents.dqn_agent import DQNAgent
 from rlcard.agents.nfsp_agent import NFSPAgent
 from rlcard.utils import reorganize, set_seed
+from teacher_student.envs.adapters.agents import RLCardAgent
+
+from teacher_student.evaluation.episodes import half_interval
 
 LAYERS = [64, 64]
+
+
+def play_peer(run: Path, file: Path, hands: int, seed: int) -> tuple[float, float]:
+    """A student's milli-big-blinds a hand against a peer, with the 95% interval, on duplicate deals."""
+    env = rlcard.make("limit-holdem")
+    student, peer = RLCardAgent(run, env, seed), torch.load(file, weights_only=False)
+    scores = np.zeros(hands // 2)
+    for deal, seat in product(range(len(scores)), range(2)):
+        env.seed(seed * hands + deal + 1)
+        env.game.history_raise_nums = [0] * 4  # else the first observation shows the last hand's
+        env.set_agents([peer, student] if seat else [student, peer])
+        scores[deal] += 1000 * env.run()[1][seat] / 2
+    return scores.mean(), half_interval(scores)
 
 
 @click.command(help=__doc__)

@@ -1,8 +1,10 @@
 """Finds the decisions that look the same, so that what is known about them can be added up."""
 
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from .environment import Array, Observation
 
@@ -23,14 +25,26 @@ def row_keys(observation: Observation[Array]) -> Array:
 
 
 class Pools:
-    """Groups rows by key."""
+    """Groups the rows of an observation that are the same. It computes on the CPU."""
 
-    def __init__(self, keys: Array) -> None:
-        self.keys, self.members = np.unique(keys, return_inverse=True)
-        self.examples = np.empty(len(self.keys), np.int64)  # one row of each pool
-        self.examples[self.members] = np.arange(len(keys))
+    def __init__(self, observation: Observation[Tensor]) -> None:
+        self._observation = observation
+        keys = row_keys(observation.map(lambda tensor: tensor.cpu().numpy()))
+        distinct, self._members = np.unique(keys, return_inverse=True)
+        examples = np.empty(len(distinct), np.int64)
+        examples[self._members] = np.arange(len(keys))
+        self.examples = torch.from_numpy(examples)  # one row of each pool
 
-    def add_up(self, values: Array) -> Array:
+    @cached_property
+    def distinct(self) -> Observation[Tensor]:
+        return self._observation.map(lambda tensor: tensor.index_select(0, self.examples))
+
+    def add_up(self, values: Tensor) -> Tensor:
         """[rows, columns] → [pools, columns]. Rows left off the end count as zeros."""
-        sums = [np.bincount(self.members[: len(values)], column, len(self.keys)) for column in values.T]
-        return np.stack(sums, 1, dtype=np.float32)
+        members = self._members[: len(values)]
+        sums = [np.bincount(members, column, len(self.examples)) for column in values.cpu().numpy().T]
+        return torch.from_numpy(np.stack(sums, 1, dtype=np.float32))
+
+    def spread(self, values: Tensor) -> Tensor:
+        """[pools, ...] → [rows, ...]."""
+        return values.index_select(0, torch.from_numpy(self._members))

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from . import distributions
 from .buffer import Shelf
-from .pooling import Pools, row_keys
+from .pooling import Pools
 from .state import State, join, part
 from .targets import Targets
 
@@ -58,11 +58,11 @@ class Reservoir:
 
     def _merge(self, keep: int) -> None:
         stored = self._shelf.columns.part(slice(self._rows))
-        pools = Pools(row_keys(stored.inputs.map(lambda tensor: tensor.cpu().numpy())))
+        pools = Pools(stored.inputs)
         shares = stored.weights[:, None] * distributions.probabilities(stored.logits, stored.inputs.mask)
-        totals = torch.from_numpy(pools.add_up(shares.cpu().numpy()))
+        totals = pools.add_up(shares)
         kept, weights = _thin(totals.sum(1), keep, self._generator)
-        merged = stored.select(torch.from_numpy(pools.examples)[kept])
+        merged = stored.select(pools.examples[kept])
         self._rows = 0
         self._append(Targets(merged.inputs, distributions.logits_of(totals[kept]), weights))
         self._merged = self._rows

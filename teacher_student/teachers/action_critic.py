@@ -10,7 +10,7 @@ from torch import Tensor
 from .. import distributions
 from ..credit import Credit
 from ..environment import Observation
-from ..pooling import Pools, row_keys
+from ..pooling import Pools
 from ..rollout import Rollout
 from ..seeds import derive_seed
 from ..settings import Fraction
@@ -66,11 +66,9 @@ class ActionCritic:
         """
         settings, count, actions = self._settings, len(rollout.actions), rollout.actions
         seen = rollout.observations.only(self._views)
-        pools = Pools(row_keys(seen.map(Tensor.numpy)))
-        examples, members = torch.from_numpy(pools.examples), torch.from_numpy(pools.members)
-        distinct = seen.map(lambda tensor: tensor.index_select(0, examples))
-        estimates = self._estimator.predict(distinct)
-        values = estimates.index_select(0, members)
+        pools = Pools(seen)
+        estimates = self._estimator.predict(pools.distinct)
+        values = pools.spread(estimates)
         cut_off = None
         if rollout.truncated.any():
             cut_off = (policy_at(rollout.cut_off) * self._estimator.predict(rollout.cut_off)).sum(1)
@@ -83,11 +81,10 @@ class ActionCritic:
 
         known = credit.known
         usable = played * (known & (self._zero_sum or others_on_policy))[:, None]
-        sums = torch.from_numpy(pools.add_up(torch.cat([usable, usable * errors[:, None]], 1).numpy()))
-        visits, total_errors = sums.chunk(2, 1)
+        visits, total_errors = pools.add_up(usable), pools.add_up(usable * errors[:, None])
         rate = 1 - (1 - settings.table_rate) ** visits if isinstance(self._estimator, Table) else 1.0
         targets = estimates + rate * total_errors / visits.clamp(min=1)
-        self._estimator.fit(distinct, targets, visits / visits.mean().clamp(min=1e-12), steps)
+        self._estimator.fit(pools.distinct, targets, visits / visits.mean().clamp(min=1e-12), steps)
 
         values = values + played * (settings.correction * errors / chance)[:, None]
         return Appraisal((values - (policy * values).sum(1, keepdim=True)) * seen.mask[:count], known)

@@ -1,11 +1,10 @@
 """Mirror descent on the student's own policy, with a critic that values every action."""
 
-import torch
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
 from ..environment import Observation
-from ..pooling import Pools, row_keys
+from ..pooling import Pools
 from ..rollout import Rollout
 from ..settings import Fraction
 from ..state import State
@@ -48,17 +47,15 @@ class MirrorDescent:
         advantages, known = self._critic.appraise(rollout, logits.softmax(-1), self._policy, steps)
         advantages = advantages / (advantages[decisions.mask].square().mean().sqrt() + 1e-8)
 
-        pools = Pools(row_keys(decisions.map(Tensor.numpy)))
-        examples = torch.from_numpy(pools.examples)
-        distinct = decisions.map(lambda tensor: tensor.index_select(0, examples))
-        sums = pools.add_up((torch.cat([known[:, None], advantages], 1) * known[:, None]).numpy())
-        visits, totals = torch.from_numpy(sums).tensor_split([1], 1)
+        pools = Pools(decisions)
+        visits = pools.add_up(known[:, None])
+        means = pools.add_up(advantages * known[:, None]) / visits.clamp(min=1)
         start, end = settings.regularisation, settings.final_regularisation
         regularisation = start + (end - start) * steps / self._total_steps
-        means = totals / visits.clamp(min=1)
-        improved = mirror_step(logits[examples], means, distinct.mask, settings.step_size, regularisation)
-        weights = visits[:, 0].sqrt()  # rare decisions count for more than their share: an opponent seeks them out
-        return Targets(distinct, improved, weights / weights.mean().clamp(min=1e-12))
+        mask = pools.distinct.mask
+        improved = mirror_step(logits[pools.examples], means, mask, settings.step_size, regularisation)
+        weights = visits[:, 0].sqrt()  # rare decisions count beyond their share: an opponent seeks them out
+        return Targets(pools.distinct, improved, weights / weights.mean().clamp(min=1e-12))
 
     def _policy(self, observation: Observation[Tensor]) -> Tensor:
         return self._student.logits(observation).softmax(-1)

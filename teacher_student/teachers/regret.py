@@ -10,7 +10,7 @@ from torch import Tensor
 from .. import distributions
 from ..environment import Observation
 from ..errors import InputError
-from ..pooling import Pools, row_keys
+from ..pooling import Pools
 from ..rollout import Actor, Rollout
 from ..seeds import derive_seed
 from ..settings import Fraction
@@ -20,6 +20,8 @@ from . import Classroom, TeacherSettings
 from .action_critic import ActionCritic, ActionCriticSettings
 from .estimators import EstimatorSettings, Table
 
+_FOLD = 0
+
 
 class RegretSettings(TeacherSettings):
     """Matches regrets that a critic estimates from played hands; the student learns the average policy."""
@@ -28,10 +30,8 @@ class RegretSettings(TeacherSettings):
     """How often the seat that is learning acts at random."""
     fold_weight: Fraction = Field(default=0.05, gt=0)
     """How likely a random action is a fold, relative to each other action. A fold's value is soon known."""
-    positive_memory: Fraction = 1.0
-    """What is left of a positive regret at the next iteration. Below 1, a network's errors do not pile up."""
     negative_memory: Fraction = 0.9
-    """The same for a negative regret; 0 for regret matching+."""
+    """What is left of a negative regret at the next iteration; 0 for regret matching+."""
     regret_scale: PositiveFloat = 0.3
     """Multiplies new regrets. It matters only to a network, whose outputs should stay near 1."""
     averaging_power: NonNegativeFloat = 1.0
@@ -45,9 +45,9 @@ class RegretSettings(TeacherSettings):
         return Regret(self, classroom)
 
 
-def add_regrets(scaled: Tensor, gains: Tensor, time: float, positive: float, negative: float) -> Tensor:
+def add_regrets(scaled: Tensor, gains: Tensor, time: float, negative_memory: float) -> Tensor:
     """R / √t → (R + gains) / √(t + 1). Regrets grow as √t, so a network holds numbers of one size."""
-    kept = scaled * torch.where(scaled > 0, positive, negative)
+    kept = scaled.where(scaled > 0, negative_memory * scaled)
     updated: Tensor = (time**0.5 * kept + gains) / (time + 1) ** 0.5
     return updated
 
@@ -82,48 +82,39 @@ class Regret:
         return _Explorer(self._exploring_logits)
 
     def teach(self, rollout: Rollout, steps: int) -> Targets:
-        seen, learner = rollout.decisions().only(self._views), self._iteration % 2
-        pools = Pools(row_keys(seen.map(Tensor.numpy)))
-        distinct = _select(seen, torch.from_numpy(pools.examples))
+        settings, learner = self._settings, self._iteration % 2
+        seen = rollout.decisions().only(self._views)
+        pools = Pools(seen)
+        distinct = pools.distinct
         regrets = self._regrets.predict(distinct)
         policies = distributions.match_regrets(regrets, distinct.mask)
-        policy, learning = policies.index_select(0, torch.from_numpy(pools.members)), seen.seat == learner
-        advantages, _ = self._critic.appraise(rollout, policy, self._policy, steps, others_on_policy=learning)
-
-        # As if the learner had always played at random, so that its own changing policy biases no sum.
-        wandering = distributions.at_actions(self._wander(seen.mask), rollout.actions)
-        log_ratios = rollout.on_grid((wandering.log() - rollout.log_probabilities) * learning)
-        weights = rollout.at_decisions(log_ratios.cumsum(0) - log_ratios).exp()[:, None]
-        sums = pools.add_up(torch.cat([weights, weights * advantages], 1).numpy())
-        visits, gains = torch.from_numpy(sums).tensor_split([1], 1)
+        learning = seen.seat == learner
+        advantages, _ = self._critic.appraise(rollout, pools.spread(policies), self._policy, steps, learning)
+        weights = self._as_if_wandering(rollout, learning)[:, None]
+        visits, gains = pools.add_up(weights), settings.regret_scale * pools.add_up(weights * advantages)
         if not isinstance(self._regrets, Table):
-            gains = gains / visits.sqrt()  # else a network would fit only the decisions that are most common
+            gains = gains / visits.sqrt()  # else a network would fit only the most common decisions
 
         self._iteration += 1
         learners = distinct.seat == learner
-        updated = add_regrets(
-            regrets,
-            self._settings.regret_scale * gains,
-            self._iteration / 2 + 1,
-            self._settings.positive_memory, self._settings.negative_memory,
-        )
+        updated = add_regrets(regrets, gains, self._iteration / 2 + 1, settings.negative_memory)
         # A network would drift in the other seat's rows, unless they are fitted to what they are.
-        self._regrets.fit(
-            distinct,
-            updated.where(learners[:, None], regrets),
-            distinct.mask / distinct.mask.float().mean(),
-            steps,
-        )
-        others = (~learners | learners.all()).nonzero()[:, 0]  # if it never acted, the targets weigh nothing
-        return Targets(
-            _select(distinct, others),
-            distributions.logits_of(policies[others]),
-            (visits[:, 0] * ~learners)[others] * self._iteration**self._settings.averaging_power,
-        )
+        self._regrets.fit(distinct, updated.where(learners[:, None], regrets), distinct.mask.float(), steps)
+
+        # The other seat played its policy, so it met each decision in proportion to its own reach.
+        shares = visits[:, 0] * ~learners * self._iteration**settings.averaging_power
+        others = ~learners | learners.all()  # if it never acted, the targets weigh nothing
+        return Targets(distinct, distributions.logits_of(policies), shares).select(others.nonzero()[:, 0])
+
+    def _as_if_wandering(self, rollout: Rollout, learning: Tensor) -> Tensor:
+        """Weights as if the learner had always played at random, so its changing policy biases no sum."""
+        wandering = distributions.at_actions(self._wander(rollout.decisions().mask), rollout.actions)
+        log_ratios = rollout.on_grid((wandering.log() - rollout.log_probabilities) * learning)
+        return rollout.at_decisions(log_ratios.cumsum(0) - log_ratios).exp()
 
     def _wander(self, mask: Tensor) -> Tensor:
         weights = mask.float()
-        weights[:, 0] *= self._settings.fold_weight
+        weights[:, _FOLD] *= self._settings.fold_weight
         return weights / weights.sum(1, keepdim=True)
 
     def _policy(self, observation: Observation[Tensor]) -> Tensor:
@@ -142,7 +133,3 @@ class Regret:
         self._regrets.set_state(part(state, "regrets"))
         self._critic.set_state(part(state, "critic"))
         self._iteration = int(state["iteration"])
-
-
-def _select(observation: Observation[Tensor], rows: Tensor) -> Observation[Tensor]:
-    return observation.map(lambda tensor: tensor.index_select(0, rows))

@@ -36,6 +36,9 @@ class RegretSettings(TeacherSettings):
     """Multiplies new regrets. It matters only to a network, whose outputs should stay near 1."""
     averaging_power: NonNegativeFloat = 1.0
     """The policy of iteration t counts in the average as t to this power."""
+    damping: NonNegativeFloat = 0.0
+    """Adds this times (the student's policy − the teacher's) to each action's value, which calms the swings
+    of a network. It vanishes where the two agree."""
     regrets: EstimatorSettings = EstimatorSettings()
     critic: ActionCriticSettings = ActionCriticSettings()
 
@@ -64,7 +67,7 @@ class Regret:
         if not classroom.env.plays_hands:
             raise InputError(f"The regret teacher is for two-player poker, which {classroom.env.id} is not.")
         self._settings = settings
-        self._views = classroom.student.views
+        self._student = classroom.student
         self._iteration = 0
         self._critic = ActionCritic(settings.critic, classroom, settings.view, discount=1.0)
         # Regrets belong to what a player can see, or the student could not follow the policy.
@@ -83,13 +86,16 @@ class Regret:
 
     def teach(self, rollout: Rollout, steps: int) -> Targets:
         settings, learner = self._settings, self._iteration % 2
-        seen = rollout.decisions().only(self._views)
+        seen = rollout.decisions().only(self._student.views)
         pools = Pools(seen)
         distinct = pools.distinct
         regrets = self._regrets.predict(distinct)
         policies = distributions.match_regrets(regrets, distinct.mask)
         learning = seen.seat == learner
         advantages, _ = self._critic.appraise(rollout, pools.spread(policies), self._policy, steps, learning)
+        if settings.damping:
+            pull = self._student.logits(distinct).softmax(-1) - policies
+            advantages += settings.damping * pools.spread(pull - (policies * pull).sum(1, keepdim=True))
         weights = self._as_if_wandering(rollout, learning)[:, None]
         visits, gains = pools.add_up(weights), settings.regret_scale * pools.add_up(weights * advantages)
         if not isinstance(self._regrets, Table):

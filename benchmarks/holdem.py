@@ -2,8 +2,8 @@
 
     python benchmarks/holdem.py [PRESET]... [--seed N]... [--peer FILE]...
 
-Runs go side by side, one on each core. A peer is a file of rlcard_peers.py, and plays limit hold'em in rlcard's
-own engine. It exits with 1 if a target is missed.
+Runs go side by side, one on each core. A peer is a file of rlcard_peers.py, and plays limit hold'em in
+rlcard's own engine. It exits with 1 if a target is missed.
 """
 
 import sys

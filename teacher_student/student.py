@@ -29,11 +29,13 @@ class FitSettings(LearnerSettings):
     buffer: Literal["recent", "reservoir"] = "recent"
     """Fit fresh targets, then reuse recent ones; or only fit the weighted average of all there have been."""
     reuse: Whole = 0
-    """Updates on stored targets after each rollout (n_r). A reservoir takes at least one."""
+    """Updates on stored targets after each rollout (n_r)."""
     reuse_rate: PositiveFloat = Field(default_factory=lambda given: given["learning_rate"])
     """The rate for those updates (α_π′). Default: `learning_rate`."""
     lifetime: Count = 100
-    """Steps of each environment for which a target is kept."""
+    """Targets kept for each environment. Outside poker, most teachers give one for each step."""
+    reservoir_updates: Count = 2
+    """Updates on a reservoir after each rollout, at `reuse_rate`. They replace `epochs` and `reuse`."""
     capacity: Annotated[Count, Field(ge=4)] = 2_000_000
     """The most rows in a reservoir."""
 
@@ -67,7 +69,7 @@ class Student:
         targets = targets.map(lambda tensor: tensor.detach().to(network.device))
         network.observe(targets.inputs.views)
         if settings.buffer == "reservoir":
-            measured = self._reuse(targets, max(settings.reuse, 1), steps)
+            measured = self._reuse(targets, settings.reservoir_updates, steps)
         else:
             measured = [
                 self._update(targets.select(rows), settings.learning_rate, steps)

@@ -73,7 +73,7 @@ def test_a_copy_of_the_clairvoyant_player_has_its_known_exploitability():
     seeing = open_hand_policy(tree, ["state"])
 
     def copy(played):
-        """The teacher's mean over the hidden card in games of this policy, and uniform where they never go."""
+        """The teacher's mean over the hidden card in this policy's games; uniform where they never go."""
         totals = tree.alike @ (np.prod(reaches(tree, played), 0)[..., None] * seeing) + 1e-15 * tree.legal
         return totals / totals.sum(-1, keepdims=True)
 

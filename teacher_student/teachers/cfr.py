@@ -24,9 +24,9 @@ class CFRSettings(TeacherSettings):
 
     defaults = {
         "student.loss": "cross-entropy",
-        "student.buffer": "recent",
+        
         "student.epochs": 8,
-        "student.minibatch": 1024,
+        ,
     }
 
     def build(self, classroom: Classroom) -> "CFR":

@@ -27,7 +27,7 @@ class MirrorDescentSettings(TeacherSettings):
     critic: ActionCriticSettings = ActionCriticSettings()
 
     # φ′ is linear in Q, so squared error pools the values over the hidden state before the softmax.
-    defaults = {"student.loss": "squared-error"}
+    defaults = {"student.loss": "squared-error", "student.epochs": 2}
 
     def build(self, classroom: Classroom) -> "MirrorDescent":
         return MirrorDescent(self, classroom)

@@ -36,9 +36,9 @@ class RegretSettings(TeacherSettings):
     """Multiplies new regrets. It matters only to a network, whose outputs should stay near 1."""
     averaging_power: NonNegativeFloat = 1.0
     """The policy of iteration t counts in the average as t to this power."""
-    damping: NonNegativeFloat = 0.0
-    """Adds this times (the student's policy − the teacher's) to each action's value, which calms the swings
-    of a network. It vanishes where the two agree."""
+    damping: NonNegativeFloat = 0.3
+    """Adds this many big blinds times (the student's policy − the teacher's) to each action's value. It calms
+    the teacher's swings around the average, and vanishes where the two agree."""
     regrets: EstimatorSettings = EstimatorSettings()
     critic: ActionCriticSettings = ActionCriticSettings()
 

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
+from teacher_student.envs.adapters import AdapterSettings
 from teacher_student.envs.atari import AtariSettings
 from teacher_student.envs.bet import BetSettings
+from teacher_student.envs.poker import NoLimitHoldemSettings, PokerSettings
 
 from teacher_student.config import Config
 from teacher_student.environment import EnvSettings
@@ -14,8 +16,15 @@ from teacher_student.optimisers import LearnerSettings
 from teacher_student.rollout import RolloutSettings
 from teacher_student.settings import Settings
 from teacher_student.student import FitSettings, StudentSettings
+from teacher_student.teachers import TeacherSettings
+from teacher_student.teachers.action_critic import ActionCriticSettings
+from teacher_student.teachers.cfr import CFRSettings
+from teacher_student.teachers.clairvoyant import ClairvoyantSettings
+from teacher_student.teachers.estimators import EstimatorSettings
 from teacher_student.teachers.full_state import FullStateSettings
+from teacher_student.teachers.mirror_descent import MirrorDescentSettings
 from teacher_student.teachers.policy_gradient import CriticSettings, RuleSettings
+from teacher_student.teachers.regret import RegretSettings
 
 PAGE = Path(__file__).with_suffix(".md")
 INTRODUCTION = """# Settings
@@ -29,13 +38,27 @@ SECTIONS: list[tuple[str, type[Settings], type[Settings]]] = [
     ("`[env]`", EnvSettings, Settings),
     ("`[env]` for `pong` and `atari:GAME`", AtariSettings, EnvSettings),
     ("`[env]` for `bet`", BetSettings, EnvSettings),
+    ("`[env]` for poker", PokerSettings, EnvSettings),
+    ("`[env]` for `nolimit-holdem`", NoLimitHoldemSettings, PokerSettings),
+    ("`[env]` for `rlcard:GAME` and `pettingzoo:ID`", AdapterSettings, EnvSettings),
     ("`[rollout]`", RolloutSettings, Settings),
-    ("Every network: `[student]`, `[teacher.policy]`, `[teacher.critic]`", LearnerSettings, Settings),
+    (
+        "Every network: `[student]`, `[teacher.policy]`, `[teacher.critic]`, `[teacher.regrets]`",
+        LearnerSettings,
+        Settings,
+    ),
     ("Every policy: `[student]`, `[teacher.policy]`", FitSettings, LearnerSettings),
     ("`[student]` alone", StudentSettings, FitSettings),
-    ("`[teacher]`", RuleSettings, Settings),
+    ("`[teacher]`", TeacherSettings, Settings),
+    ("`[teacher]` for `policy-gradient` and `full-state`", RuleSettings, TeacherSettings),
     ("`[teacher]` for `full-state`", FullStateSettings, RuleSettings),
-    ("`[teacher.critic]` alone", CriticSettings, LearnerSettings),
+    ("`[teacher.critic]` for `policy-gradient` and `full-state`", CriticSettings, LearnerSettings),
+    ("`[teacher]` for `mirror-descent`", MirrorDescentSettings, TeacherSettings),
+    ("`[teacher]` for `regret`", RegretSettings, TeacherSettings),
+    ("`[teacher.regrets]`", EstimatorSettings, LearnerSettings),
+    ("`[teacher.critic]` for `mirror-descent` and `regret`", ActionCriticSettings, LearnerSettings),
+    ("`[teacher]` for `cfr`", CFRSettings, TeacherSettings),
+    ("`[teacher]` for `clairvoyant`", ClairvoyantSettings, TeacherSettings),
 ]
 
 

@@ -8,8 +8,8 @@ import teacher_student
 DOCS = Path(__file__).parent.parent / "docs"
 
 
-def example(language):
-    return re.search(f"```{language}\n(.*?)```", (DOCS / "usage.md").read_text("utf-8"), re.DOTALL)[1]
+def example(language, page="usage.md"):
+    return re.search(f"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)[1]
 
 
 def test_the_settings_page_is_up_to_date():
@@ -25,3 +25,9 @@ def test_the_python_example_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(example("python"), {})
     assert float(capsys.readouterr().out) > 0.8
+
+
+def test_the_poker_example_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(example("python", "poker.md"), {})
+    assert len(capsys.readouterr().out.split(",")) == 2

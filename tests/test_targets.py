@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from torch.distributions import Categorical
 
 from teacher_student import distributions
-from teacher_student.targets import improve_logits, squared_error
+from teacher_student.targets import improve_logits, mirror_step, squared_error
 
 logit_lists = st.lists(st.floats(-20, 20), min_size=2, max_size=8)
 picks = st.integers(0, 100)
@@ -87,3 +87,23 @@ def test_sampling_follows_the_probabilities_and_the_mask():
     shares = actions.bincount() / len(actions)
     assert shares[1] == 0
     assert shares.tolist() == pytest.approx([0.1, 0, 0.2, 0.7], abs=0.01)
+
+
+@given(st.integers(0, 1000), st.floats(0.01, 5), st.floats(0, 2))
+def test_the_mirror_step_maximises_its_regularised_objective(seed, step_size, regularisation):
+    logits, advantages = torch.randn(2, 4, generator=torch.Generator().manual_seed(seed), dtype=torch.float64)
+    mask = torch.tensor([True, True, False, True])
+    improved = mirror_step(distributions.masked(logits, mask), advantages, mask, step_size, regularisation)
+    assert improved.softmax(-1)[2] == 0
+    new = improved[mask].requires_grad_()
+    divergence = (new.softmax(-1) * (new.log_softmax(-1) - logits[mask].log_softmax(-1))).sum()
+    gain = new.softmax(-1) @ advantages[mask] + regularisation * distributions.entropy(new)
+    (gain - divergence / step_size).backward()
+    assert new.grad.abs().max() < 1e-6
+
+
+def test_regret_matching():
+    regrets = torch.tensor([[3.0, -1, 1], [-3, -1, -2], [0, 0, 0], [-1, -2, 9]])
+    mask = torch.tensor([[True] * 3] * 2 + [[True, True, False]] * 2)
+    expected = torch.tensor([[0.75, 0, 0.25], [0, 1, 0], [0.5, 0.5, 0], [1, 0, 0]])
+    torch.testing.assert_close(distributions.match_regrets(regrets, mask), expected)

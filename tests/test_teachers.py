@@ -17,6 +17,7 @@ PRIVILEGED = {"teacher.view": ["state"]}
         ("policy-gradient", {"teacher.view": []}),
         ("policy-gradient", PRIVILEGED),
         ("policy-gradient", {"student.loss": "squared-error", "student.epochs": 1, "student.reuse": 2}),
+        ("mirror-descent", PRIVILEGED),
         ("full-state", {"rollout.actor": "teacher"}),
         ("full-state", {"rollout.actor": "student"}),
         ("full-state", {"rollout.actor": "schedule"}),
@@ -27,14 +28,15 @@ def test_a_tiny_pixel_task_is_learned(teacher, overrides, tmp_path):
     assert teacher_student.evaluate(run, episodes=200).return_mean >= 0.9  # random play scores −0.6
 
 
+@pytest.mark.parametrize("teacher", ["policy-gradient", "mirror-descent"])
 @pytest.mark.parametrize("view", [[], ["state"]])
 @pytest.mark.parametrize(
     ("bet", "take"),
     [({"chance": 0.9, "win": 1, "loss": -12}, False), ({"chance": 0.1, "win": 12, "loss": -1}, True)],
 )
-def test_defaults_follow_the_mean_of_a_bet_and_not_its_usual_outcome(bet, take, view, tmp_path):
+def test_defaults_follow_the_mean_of_a_bet_and_not_its_usual_outcome(bet, take, view, teacher, tmp_path):
     config = {"env": {"id": "bet", **bet}, "student": {"view": ["blank"]}, "teacher": {"view": view}}
-    run = teacher_student.train(config, steps=40_000, out=tmp_path, progress=False)
+    run = teacher_student.train(config, teacher=teacher, steps=40_000, out=tmp_path, progress=False)
     logits = teacher_student.load(run).logits(observation_of(blank=torch.zeros(1, 1)))
     assert logits.softmax(-1)[0, int(take)] > 0.9
 

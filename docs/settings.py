@@ -43,7 +43,7 @@ SECTIONS: list[tuple[str, type[Settings], type[Settings]]] = [
     ("`[env]` for `rlcard:GAME` and `pettingzoo:ID`", AdapterSettings, EnvSettings),
     ("`[rollout]`", RolloutSettings, Settings),
     (
-        "Every network: `[student]`, `[teacher.policy]`, `[teacher.critic]`, `[teacher.regrets]`",
+        "Every network: `[student]`, and the tables within `[teacher]`",
         LearnerSettings,
         Settings,
     ),

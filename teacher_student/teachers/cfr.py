@@ -22,12 +22,7 @@ class CFRSettings(TeacherSettings):
     averaging_power: NonNegativeFloat = 2.0
     """γ: the policy of iteration t counts in the average as t to this power."""
 
-    defaults = {
-        "student.loss": "cross-entropy",
-        
-        "student.epochs": 8,
-        ,
-    }
+    defaults = {"student.loss": "cross-entropy", "student.epochs": 8}
 
     def build(self, classroom: Classroom) -> "CFR":
         return CFR(self, classroom)

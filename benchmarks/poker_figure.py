@@ -22,7 +22,7 @@ POLICY_GRADIENT = (
 TEACHERS = {
     "clairvoyant (baseline)": (f"leduc --teacher clairvoyant {ONE_PASS}", "C3-"),
     "policy-gradient": (f"leduc --teacher policy-gradient {ONE_PASS} {POLICY_GRADIENT}", "C4-"),
-    "mirror-descent": ("leduc --teacher mirror-descent --set teacher.critic.trace=0.5", "C1-"),
+    "mirror-descent": ("leduc --teacher mirror-descent", "C1-"),
     "regret, networks": ("leduc-neural", "C2-"),
     "regret, tables, without sight": ("leduc --set teacher.view=[] --set teacher.damping=0.8", "C0--"),
     "regret, tables": ("leduc", "C0-"),

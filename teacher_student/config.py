@@ -93,10 +93,12 @@ def parse_config(table: Table) -> Config:
     """Check every setting on its own, without starting the environment."""
     _subtable(table, "teacher").setdefault("name", DEFAULT_TEACHER)
     teacher = teacher_kind(str(table["teacher"]["name"]))
-    _apply(table, teacher.defaults | dict(_flatten(table)))
-    kinds: dict[str, type[Settings]] = {"env": env_kind(_subtable(table, "env")), "teacher": teacher}
-    keys = [*dotted_keys(Config), *(key for name in kinds for key in dotted_keys(kinds[name], f"{name}."))]
-    chosen = {name: validate(kind, table[name], f"{name}.", keys) for name, kind in kinds.items()}
+    task = env_kind(_subtable(table, "env"))
+    keys = [*dotted_keys(Config), *dotted_keys(task, "env."), *dotted_keys(teacher, "teacher.")]
+    env = validate(task, table["env"], "env.", keys)
+    defaults = teacher.defaults | (teacher.poker_defaults if env.plays_hands else {})
+    _apply(table, defaults | dict(_flatten(table)))
+    chosen = {"env": env, "teacher": validate(teacher, table["teacher"], "teacher.", keys)}
     return validate(Config, table | chosen, elsewhere=keys)
 
 

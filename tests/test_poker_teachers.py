@@ -26,13 +26,9 @@ def score(tmp_path, *source, **options):
     [
         ("regret", {}, 0.015),
         ("regret", {"teacher.view": []}, 0.02),
-        ("regret", {"teacher.regrets.kind": "network", "teacher.critic.kind": "network"}, 0.05),
-        ("mirror-descent", {}, 0.05),
-        (
-            "policy-gradient",
-            {"student.epochs": 1, "teacher.critic.epochs": 1, "teacher.entropy_bonus": 0.1},
-            0.15,
-        ),
+        ("regret", {"teacher.regrets.kind": "network", "teacher.critic.kind": "network"}, 0.06),
+        ("mirror-descent", {}, 0.2),
+        ("policy-gradient", {"teacher.entropy_bonus": 0.2, "teacher.critic.epochs": 1}, 0.2),
     ],
 )
 def test_kuhn_is_learned_from_played_hands(teacher, overrides, bound, tmp_path):

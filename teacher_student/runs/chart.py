@@ -34,8 +34,8 @@ def draw_chart(strategy: Mapping[str, Mapping[str, float]], file_type: str) -> b
 
 
 def _draw_round(axes: Axes, cells: _Cells) -> None:
-    rows, columns = sorted({betting for betting, _ in cells}), sorted({cards for _, cards in cells})
-    columns.sort(key=lambda cards: cards[::-1])  # by board, then by own card
+    rows, columns = sorted({betting for betting, _ in cells}), list({cards for _, cards in cells})
+    columns.sort(key=lambda cards: ["JQK".find(rank) for rank in cards[::-1]])  # by board, then by own card
     for (betting, cards), chances in cells.items():
         left = columns.index(cards) - 0.45
         for action, chance in chances.items():

@@ -26,9 +26,9 @@ class ActionCriticSettings(EstimatorSettings):
     """How far an entry of a table moves towards each return."""
     trace: Fraction = 0.5
     """λ of the returns, which are expected SARSA's at 0. For `regret`, 1."""
-    correction: Fraction = 0.3
+    correction: Fraction = 1.0
     """How much of the played action's surprise, over its probability, is added to its value. At 1 the values
-    are unbiased even where the critic is wrong, and at 0 they are least noisy. In poker, 1."""
+    are unbiased even where the critic is wrong, and at 0 they are least noisy."""
 
 
 class Appraisal(NamedTuple):

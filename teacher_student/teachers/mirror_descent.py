@@ -16,9 +16,9 @@ from .action_critic import ActionCritic, ActionCriticSettings
 class MirrorDescentSettings(TeacherSettings):
     """Improves the student's logits by every action's value, with a pull towards uniform play."""
 
-    step_size: PositiveFloat = 1.0
+    step_size: PositiveFloat = 2.0
     """η, the size of the step in logits, for advantages with a root mean square of 1. In poker, 0.1."""
-    regularisation: NonNegativeFloat = 0.05
+    regularisation: NonNegativeFloat = 0.02
     """τ, the weight of the policy's entropy at the start. In poker, 0.2."""
     final_regularisation: NonNegativeFloat = 0.0
     """τ at the end, reached in a straight line. In poker 0.1, below which self-play circles."""
@@ -32,7 +32,6 @@ class MirrorDescentSettings(TeacherSettings):
         "teacher.step_size": 0.1,
         "teacher.regularisation": 0.2,
         "teacher.final_regularisation": 0.1,
-        "teacher.critic.correction": 1.0,
         "student.epochs": 2,
     }
 

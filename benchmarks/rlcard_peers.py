@@ -42,7 +42,7 @@ def play_peer(run: Path, file: Path, hands: int, seed: int) -> tuple[float, floa
 @click.command(help=__doc__)
 @click.argument("kind", type=click.Choice(["nfsp", "dqn"]))
 @click.argument("file", type=click.Path(dir_okay=False))
-@click.option("--seconds", default=1200)
+@click.option("--seconds", default=720)
 def main(kind: str, file: str, seconds: int) -> None:
     torch.set_num_threads(1)
     set_seed(0)

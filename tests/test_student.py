@@ -66,17 +66,17 @@ def test_pong_paac_takes_the_step_of_paac():
     rollout = replace(rollout, rewards=torch.linspace(-2, 2, 15).reshape(5, 3, 1))
     with torch.no_grad():
         student.policy.network.head.weight.mul_(300)  # away from the uniform policy, where ∇H is 0
-    logits = student.policy.logits(rollout.decisions()).unflatten(0, (5, 3))
+    logits = student.policy.logits(rollout.decisions())
     rollout = replace(rollout, log_probabilities=Categorical(logits=logits).log_prob(rollout.actions))
     network = copy.deepcopy(student.policy.network)
 
-    outputs = network({"pixels": rollout.observations.views["pixels"].flatten(0, 1)}).unflatten(0, (6, 3))
+    outputs = network({"pixels": rollout.observations.views["pixels"]}).unflatten(0, (6, 3))
     policy, values = Categorical(logits=outputs[:5, :, :-1]), outputs[..., -1]
     returns = [values[5].detach()]
     for reward in rollout.rewards[..., 0].flip(0):
         returns.insert(0, reward.clamp(-1, 1) + 0.99 * returns[0])
     errors = torch.stack(returns[:5]) - values[:5]
-    objective = errors.detach() * policy.log_prob(rollout.actions) + 0.02 * policy.entropy()
+    objective = errors.detach() * policy.log_prob(rollout.actions.view(5, 3)) + 0.02 * policy.entropy()
     (5 * (-objective + 0.25 * errors**2).mean()).backward()
     torch.nn.utils.clip_grad_norm_(network.parameters(), 3)
 

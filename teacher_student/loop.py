@@ -71,13 +71,9 @@ def _play(config: Config, env: Environment, student: Policy, teacher: Teacher) -
     """Lessons from experience."""
     collector = (HandCollector if config.env.plays_hands else Collector)(env, config.seed)
     explores = isinstance(teacher, Explorer)
-    other = (
-        teacher.explorer()
-        if isinstance(teacher, Explorer)
-        else teacher
-        if isinstance(teacher, Actor)
-        else student
-    )
+    other: Actor = teacher if isinstance(teacher, Actor) else student
+    if isinstance(teacher, Explorer):
+        other = teacher.explorer()
     steps = teacher.visited if isinstance(teacher, TreeWalker) else 0
     while size := collector.next_size(config.rollout.length, config.steps - steps):
         share = 0.0 if explores else config.rollout.student_share(steps / config.steps, other is not student)

@@ -1,6 +1,7 @@
 """The contract of a teacher, and the further abilities that some have. One that can play is an `Actor`."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
@@ -54,6 +55,10 @@ class Classroom:
     env: EnvSettings
     total_steps: int
     seed: int
+
+    def with_student_views(self, views: Sequence[str]) -> list[str]:
+        """A return depends on what the player sees, so a critic of the hidden state alone is biased."""
+        return list(dict.fromkeys([*self.student.views, *views]))
 
     def game_tree(self, teacher: str) -> GameTree:
         """The whole game, for a teacher that must be able to walk it at least once."""

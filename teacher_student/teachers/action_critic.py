@@ -41,8 +41,7 @@ class ActionCritic:
         self, settings: ActionCriticSettings, classroom: Classroom, views: Sequence[str], discount: float
     ) -> None:
         self._settings, self._discount = settings, discount
-        # A policy's return depends on what its player sees, so a critic of the hidden state alone is biased.
-        self._views = list(dict.fromkeys([*classroom.student.views, *views]))
+        self._views = classroom.with_student_views(views)
         self._zero_sum = classroom.env.plays_hands and self._views != classroom.student.views
         self._estimator = settings.build(
             classroom.spec.only(self._views),

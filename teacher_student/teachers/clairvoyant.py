@@ -48,7 +48,7 @@ class Clairvoyant:
     def __init__(self, settings: ClairvoyantSettings, classroom: Classroom) -> None:
         tree = classroom.game_tree(settings.name)
         self._student_views = classroom.student.views
-        views = list(dict.fromkeys([*self._student_views, *settings.view]))
+        views = classroom.with_student_views(settings.view)
         policy = torch.from_numpy(open_hand_policy(tree, views)).flatten(0, 1).float()
         self._policy = Table(views, classroom.spec.actions)
         self._policy.fit(tree.observations.map(torch.from_numpy), policy, torch.ones_like(policy), 0)

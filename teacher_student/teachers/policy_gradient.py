@@ -71,8 +71,7 @@ class PolicyGradient:
             )
         self._critic = None
         if privileged or settings.critic.kind == "network":
-            # The student's return depends on what it sees, so a critic of the hidden state alone is biased.
-            spec = classroom.spec.only([*self._student.views, *privileged])
+            spec = classroom.spec.only(classroom.with_student_views(privileged))
             seed = derive_seed(classroom.seed, "critic")
             self._critic = Regressor(settings.critic, spec, 1, classroom.total_steps, seed)
 

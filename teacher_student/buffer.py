@@ -56,6 +56,9 @@ class TargetBuffer:
         for ring, new in zip(self._shelf.fitting(targets).tensors(), targets.tensors(), strict=True):
             ring.index_copy_(0, rows, new[-kept:])
 
+    def stored(self) -> Targets:
+        return self._shelf.columns.part(slice(len(self)))
+
     def sample(self, count: int, generator: torch.Generator) -> Targets:
         """Draw uniformly, with replacement."""
         return self._shelf.columns.select(torch.randint(len(self), (count,), generator=generator))

@@ -115,16 +115,19 @@ def _forget_teacher(table: Table) -> None:
 def _check_against_env(config: Config) -> Config:
     if config.steps < config.env.count and not config.env.plays_hands:
         raise InputError(f"steps ({config.steps}) must be at least env.count ({config.env.count}).")
-    spec = config.env.describe()
+    spec = config.env.describe(config.views)
     spec.only(config.views)
-    if config.student.view:
-        return config
-    if len(spec.views) > 1:
+    if not config.student.view and len(spec.views) > 1:
         raise InputError(
             f"{config.env.id} has several views: {', '.join(spec.views)}. "
             "Say in student.view which of them the student may see."
         )
-    return config.model_copy(update={"student": config.student.model_copy(update={"view": list(spec.views)})})
+    view, memory = config.student.view or list(spec.views), config.student.memory
+    if memory == "auto":
+        sees_less = not set(config.teacher.view) <= set(view)
+        memory = "lstm" if sees_less and not config.env.plays_hands else "none"
+    student = config.student.model_copy(update={"view": view, "memory": memory})
+    return config.model_copy(update={"student": student})
 
 
 def _subtable(table: Table, name: str) -> Table:

@@ -59,6 +59,9 @@ class Observation(Generic[A]):
     def only(self, views: Sequence[str]) -> "Observation[A]":
         return Observation({name: self.views[name] for name in views}, self.mask, self.seat, self.first)
 
+    def adding(self, views: Mapping[str, A]) -> "Observation[A]":
+        return Observation({**self.views, **views}, self.mask, self.seat, self.first)
+
     def map(self, function: Callable[[A], B]) -> "Observation[B]":
         views = {name: function(view) for name, view in self.views.items()}
         return Observation(views, function(self.mask), function(self.seat), function(self.first))
@@ -126,7 +129,7 @@ class EnvSettings(Settings):
     """The [env] table. Each kind of environment registers a subclass that adds its own keys."""
 
     id: str
-    """The registered name, and after a colon its argument, if it takes one."""
+    """A registered name, and after a colon its argument if it takes one; or "file.py:name" or "module:name"."""
     count: Count = 16
     """Copies that are stepped together."""
     workers: Whole = 1
@@ -146,9 +149,19 @@ class EnvSettings(Settings):
     def build(self, count: int, views: Sequence[str] | None) -> Environment:
         """Make `count` copies in this process that produce these views, or all for None."""
 
-    def describe(self) -> EnvSpec:
+    def describe(self, named: Sequence[str] = ()) -> EnvSpec:
+        """All its views. Some kinds have more, which they offer only if they are `named`."""
         with closing(self.build(1, None)) as env:
             return env.spec
+
+    def gains_from_workers(self, views: Sequence[str] | None) -> bool:
+        """Whether `workers = 0` should use every core."""
+        return True
+
+    @property
+    def named_code(self) -> str | None:
+        """The file or module that `build` would import because these settings name it."""
+        return None
 
     @property
     def plays_hands(self) -> bool:

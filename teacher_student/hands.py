@@ -11,6 +11,7 @@ from torch import Tensor
 from . import distributions
 from .environment import Array, Environment, Observation, blank_observation, join_observations
 from .hardware import one_thread
+from .history import History, with_history
 from .rollout import Actor, Rollout
 from .seeds import derive_seed, episode_seeds
 
@@ -53,12 +54,13 @@ def play_out(env: Environment, seeds: Array, player: Player, generator: torch.Ge
     """Play an episode for each seed, of which there are at most `env.count`."""
     playing = np.arange(env.count) < len(seeds)
     observation = env.reset(np.resize(seeds, env.count), playing)
-    chosen = np.zeros(env.count, np.int64)
+    chosen, history = np.zeros(env.count, np.int64), History(env.spec, env.count)
     while len(copies := np.flatnonzero(playing)):
-        seen = observation.map(itemgetter(copies))
+        seen = history.mark(observation).map(itemgetter(copies))
         logits = player(copies, seen)
         actions = distributions.sample(logits, generator)
         chosen[copies] = actions.numpy()
+        history.note(chosen)
         observation, rewards, terminated, truncated = env.step(chosen)
         playing = playing & ~(terminated | truncated)
         yield Turn(copies, seen, logits, actions, rewards.copy(), ~playing)
@@ -97,6 +99,6 @@ class HandCollector:
             torch.from_numpy(rewards),
             terminated,
             torch.zeros_like(terminated),
-            blank_observation(env.spec, 0).map(torch.from_numpy),
+            blank_observation(with_history(env.spec), 0).map(torch.from_numpy),
         )
         return rollout, rewards[:, :hands, 0].sum(0).tolist()

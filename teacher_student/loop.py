@@ -80,7 +80,7 @@ def _play(config: Config, env: Environment, student: Policy, teacher: Teacher) -
         students = round(share * env.count)
         rollout, scores = collector.collect(size, [(student, students), (other, env.count - students)])
         taken = size if config.env.plays_hands else len(rollout.actions)
-        yield _Lesson(teacher.teach(rollout, steps), steps + taken, scores, students / env.count)
+        yield _Lesson(teacher.teach(student.recall(rollout), steps), steps + taken, scores, students / env.count)
         steps += taken
 
 

@@ -1,7 +1,7 @@
 """One network class for every role: named views in, one vector out."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Annotated, Literal
 
@@ -9,9 +9,11 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from .environment import ViewSpec
+from .environment import EnvSpec, ViewSpec
 from .errors import InputError
 from .hardware import choose_device, use_bfloat16
+from .history import LAST_ACTION, PLACE, with_history
+from .recurrence import Recurrence, sequence_starts
 from .scaling import Scaler
 from .settings import Count, Settings
 
@@ -28,29 +30,50 @@ class NetworkSettings(Settings):
     hidden: list[Count] = Field(default_factory=lambda given: _HIDDEN[given["network"]])
     """Widths of the fully connected layers. Default: [128, 128] for "auto" and "mlp", [512] for "nature",
     and [256] for the others."""
+    memory: Literal["auto", "none", "gru", "lstm"] = "auto"
+    """The recurrent layer. For a student, "auto" is "lstm" if the teacher has a view that it lacks, except in
+    poker, whose views hold the whole hand. For other networks it is "none"."""
+    memory_size: Count = 128
+    """Its width."""
+    last_action: bool = False
+    """Also read the player's own previous action. A network with memory always does."""
     layer_norm: bool = True
     """Normalise each fully connected layer."""
     standardise_inputs: bool = True
     """Scale inputs by running moments, which removes a still background. If off, bytes are divided by 255."""
+    skip_blank_images: bool = False
+    """When standardising, take an all-black image as a missing one, and put the mean image in its place."""
     device: Annotated[str, Field(min_length=1)] = "auto"
     """Where it runs: "auto" (CUDA, then MPS, then the CPU), "cpu", "mps", "cuda" or "cuda:N"."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """For "auto", convolutional networks use bfloat16 where the hardware has it."""
 
+    @property
+    def remembers(self) -> bool:
+        return self.memory in ("gru", "lstm")
+
 
 class Network(nn.Module):
-    """Scales and encodes each of its views, joins them, and ends in an MLP. It reads no other view."""
+    """Scales and encodes each of its views, joins them, and ends in an MLP. It reads no other view.
+
+    With memory, a recurrent layer follows the MLP's first layer, and the rest of the MLP reads both.
+    """
 
     def __init__(
-        self, settings: NetworkSettings, views: Mapping[str, ViewSpec], outputs: int, seed: int
+        self, settings: NetworkSettings, spec: EnvSpec, outputs: int, seed: int, role: str = "student"
     ) -> None:
         super().__init__()
+        memory = settings.memory if settings.remembers else None
+        names = [*spec.views, LAST_ACTION] if memory or settings.last_action else list(spec.views)
+        views = with_history(spec).only(names).views
         self.views = list(views)
+        self.state_view = f"(memory of the {role})"
+        self.inputs = [*views, PLACE, self.state_view] if memory else self.views
         self.device = choose_device(settings.device)
         kind = _choose_encoder(settings.network, views)
         self._bfloat16 = use_bfloat16(settings.precision, self.device, convolutional=kind != "mlp")
         self._part_rows = 1 + _NUMBERS_PER_PART // sum(math.prod(view.shape) for view in views.values())
-        self.scalers = nn.ModuleList(Scaler(view, settings.standardise_inputs) for view in views.values())
+        self.scalers = nn.ModuleList(Scaler(view, settings.standardise_inputs, settings.skip_blank_images) for view in views.values())
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             self.encoders = nn.ModuleList(_encoder(kind, view) for view in views.values())
@@ -58,8 +81,14 @@ class Network(nn.Module):
                 encoder(torch.zeros(1, *view.shape)).numel()
                 for encoder, view in zip(self.encoders, views.values(), strict=True)
             )
-            self.trunk = _mlp([width, *settings.hidden], settings.layer_norm)
-            self.head = nn.Linear([width, *settings.hidden][-1], outputs)
+            widths = [width, *settings.hidden[: 1 if memory else None]]
+            self.trunk = _mlp(widths, settings.layer_norm)
+            self.recurrence = Recurrence(memory, widths[-1], settings.memory_size) if memory else None
+            if memory:
+                widths = [widths[-1] + settings.memory_size, *settings.hidden[1:]]
+                self.memory_norm = nn.LayerNorm(settings.memory_size) if settings.layer_norm else nn.Identity()
+                self.reader = _mlp(widths, settings.layer_norm)
+            self.head = nn.Linear(widths[-1], outputs)
         with torch.no_grad():  # start near the uniform policy, and a value of zero
             self.head.weight.mul_(0.01)
             self.head.bias.zero_()
@@ -67,22 +96,50 @@ class Network(nn.Module):
         self.encoders.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, views: Mapping[str, Tensor]) -> Tensor:
-        """Views [batch, ...] of any type and on any device → float32 [batch, outputs] on this one's."""
+        """Inputs [batch, ...] of any type and on any device → float32 [batch, outputs] on this one's.
+
+        Rows that are one player's decisions in order are unrolled, so gradients pass back through time.
+        """
+        features = self.encode(views)
+        if not self.recurrence:
+            return self.read_out(features)
+        starts = sequence_starts(views[PLACE], views[LAST_ACTION]).to(self.device)
+        return self.read_out(features, self.recurrence(features, views[self.state_view].to(self.device), starts))
+
+    @torch.no_grad()
+    def infer(self, views: Mapping[str, Tensor]) -> Tensor:
+        """Outputs on the CPU, without gradients. Each row goes on from the memory that it holds."""
+        outputs = []
+        for part in self.parts(views):
+            features, remembered = self.encode(part), None
+            if self.recurrence:
+                states = self.recurrence.step(features, part[self.state_view].to(self.device))
+                remembered = states[:, : self.recurrence.size]
+            outputs.append(self.read_out(features, remembered))
+        return torch.cat(outputs).cpu()
+
+    def parts(self, views: Mapping[str, Tensor]) -> Iterator[dict[str, Tensor]]:
+        """A large batch goes through in parts, so that little RAM is needed."""
+        names = [name for name in self.inputs if name in views]
+        for part in zip(*(views[name].split(self._part_rows) for name in names), strict=True):
+            yield dict(zip(names, part, strict=True))
+
+    def encode(self, views: Mapping[str, Tensor]) -> Tensor:
+        """All the work that needs no memory."""
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16):
             features = [
                 encoder(scaler(views[name].to(self.device))).reshape(len(views[name]), -1)
                 for name, scaler, encoder in zip(self.views, self.scalers, self.encoders, strict=True)
             ]
-            hidden = self.trunk(features[0] if len(features) == 1 else torch.cat(features, 1))
-        # A target is a small step from these outputs, which bfloat16 would round away.
-        outputs: Tensor = self.head(hidden.float())
-        return outputs
+            hidden: Tensor = self.trunk(features[0] if len(features) == 1 else torch.cat(features, 1))
+        # A target is a small step from the outputs, which bfloat16 would round away.
+        return hidden.float()
 
-    @torch.no_grad()
-    def infer(self, views: Mapping[str, Tensor]) -> Tensor:
-        """Outputs on the CPU, without gradients. A large batch goes in parts, so that memory stays small."""
-        parts = zip(*(views[name].split(self._part_rows) for name in self.views), strict=True)
-        return torch.cat([self.forward(dict(zip(self.views, part, strict=True))) for part in parts]).cpu()
+    def read_out(self, features: Tensor, remembered: Tensor | None = None) -> Tensor:
+        if remembered is not None:
+            features = self.reader(torch.cat([features, self.memory_norm(remembered)], 1))
+        outputs: Tensor = self.head(features)
+        return outputs
 
     def observe(self, views: Mapping[str, Tensor]) -> None:
         """Update the input scaling from training data."""

@@ -1,7 +1,7 @@
 """Gradient descent on one network: the optimiser, its schedule and clipping."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
 import torch
@@ -9,7 +9,9 @@ from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
 from .hardware import has_native_bfloat16
+from .history import LAST_ACTION, PLACE
 from .networks import Network, NetworkSettings
+from .recurrence import Sequences
 from .seeds import derive_seed
 from .settings import Count, Whole
 from .state import State, join, part
@@ -35,6 +37,8 @@ class LearnerSettings(NetworkSettings):
     """Passes over each rollout's fresh targets."""
     minibatch: Count = 256
     """Targets in one update (the thesis's M)."""
+    sequence_length: Count = 64
+    """With memory: the most steps that a gradient passes back through. Fresh ones stop at a rollout's start."""
 
 
 def rate_factor(schedule: str, progress: float) -> float:
@@ -51,15 +55,28 @@ class Optimiser:
     def __init__(self, settings: LearnerSettings, network: Network, total_steps: int, seed: int) -> None:
         self._settings = settings
         self._schedule_steps = settings.schedule_steps or total_steps
+        self._recurrent = network.recurrence is not None
         self._parameters = list(network.parameters())
         self._rules = _update_rules(settings, network)
         self.generator = torch.Generator().manual_seed(derive_seed(seed, "minibatches"))
 
-    def minibatches(self, rows: int) -> Iterator[Tensor]:
+    def minibatches(self, views: Mapping[str, Tensor]) -> Iterator[Tensor]:
         """Row numbers for every epoch, in parts of even size: a tiny last one would be a noisy update."""
+        rows, sequences = len(next(iter(views.values()))), self.sequences(views)
         parts = math.ceil(rows / self._settings.minibatch)
         for _ in range(self._settings.epochs):
-            yield from torch.randperm(rows, generator=self.generator).tensor_split(parts)
+            order = (
+                sequences.shuffled(self.generator)
+                if sequences
+                else torch.randperm(rows, generator=self.generator)
+            )
+            yield from order.tensor_split(parts)
+
+    def sequences(self, views: Mapping[str, Tensor]) -> Sequences | None:
+        """The rows that must stay together, if the network has memory."""
+        if not self._recurrent:
+            return None
+        return Sequences(views[PLACE], views[LAST_ACTION], self._settings.sequence_length)
 
     def descend(self, loss: Tensor, rate: float, steps: int) -> None:
         """One update, at `rate` as the schedule has it after `steps` environment steps."""

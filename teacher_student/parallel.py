@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from contextlib import suppress
@@ -28,13 +29,36 @@ from .environment import (
     Step,
     copy_observation,
 )
-from .errors import TrainingError
+from .errors import InputError, TrainingError
+
+_TIMED_STEPS = 9
+
+
+class _OnlyHereError(InputError):
+    """An environment that this process can build, and a new one cannot."""
 
 
 def open_env(settings: EnvSettings, count: int, views: Sequence[str] | None) -> Environment:
     """Build the environments, spread over as many processes as the settings ask for."""
     workers = min(settings.workers or usable_cores(), count)
-    return settings.build(count, views) if workers == 1 else ParallelEnv(settings, count, views, workers)
+    if workers > 1 and settings.workers:
+        return ParallelEnv(settings, count, views, workers)
+    if workers > 1 and settings.gains_from_workers(views):
+        with suppress(_OnlyHereError):
+            return ParallelEnv(settings, count, views, workers)
+    return settings.build(count, views)
+
+
+def seconds_per_step(env: Environment) -> float:
+    """The median time of a few steps, from which nothing is learned."""
+    times, ended = [], np.ones(env.count, bool)
+    for seed in range(_TIMED_STEPS):
+        actions = env.reset(np.full(env.count, 2 * seed), ended).mask.argmax(1)
+        started = time.perf_counter()
+        step = env.step(actions)
+        times.append(time.perf_counter() - started)
+        ended = step.terminated | step.truncated
+    return float(np.median(times))
 
 
 def usable_cores() -> int:
@@ -98,8 +122,12 @@ class ParallelEnv:
                 job = [settings.model_dump(), list(self.spec.views), str(path), count]
                 for worker, share in zip(self._workers, self._shares[1:], strict=True):
                     _send(worker, [*job, share.start, share.stop])
-                for worker in self._workers:
-                    _receive(worker)
+                if refusals := [reason for worker in self._workers for reason in _receive(worker)]:
+                    self._local.close()
+                    raise _OnlyHereError(
+                        f"A worker process cannot make this environment. {refusals[0]} Define it in a file of "
+                        "its own, or set env.workers = 1."
+                    )
         except BaseException:
             self._stop_workers()
             raise
@@ -179,7 +207,11 @@ def _work() -> None:
     if not (job := sys.stdin.readline()):
         return
     table, views, path, count, start, stop = json.loads(job)
-    env = env_settings(table).build(stop - start, views)
+    try:
+        env = env_settings(table).build(stop - start, views)
+    except InputError as error:
+        answers.write(json.dumps([str(error)]).encode() + b"\n")
+        return
     exchange = _Exchange(Path(path), env.spec, count, slice(start, stop))
     with suppress(BrokenPipeError):  # the parent is gone
         answers.write(b"[]\n")

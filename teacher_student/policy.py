@@ -7,7 +7,11 @@ from torch import Tensor
 
 from . import distributions
 from .environment import Array, EnvSpec, Observation
+from .errors import InputError
+from .history import History
+from .memory import Memory
 from .networks import Network, NetworkSettings
+from .rollout import Rollout
 
 
 class Prediction(NamedTuple):
@@ -18,10 +22,17 @@ class Prediction(NamedTuple):
 class Policy:
     """Logits and a value head on one trunk. It is built from, and reads, only the views in `spec`."""
 
-    def __init__(self, settings: NetworkSettings, spec: EnvSpec, seed: int = 0) -> None:
+    def __init__(self, settings: NetworkSettings, spec: EnvSpec, seed: int = 0, role: str = "student") -> None:
         self.spec = spec
-        self.network = Network(settings, spec.views, spec.actions + 1, seed)
-        self.views = self.network.views
+        self.views = list(spec.views)
+        self.network = Network(settings, spec, spec.actions + 1, seed, role)
+        self.inputs = self.network.inputs  # what its targets must hold: the views, and any memory
+        self.memory = Memory(self.network) if self.network.recurrence else None
+        self._history: History | None = None
+
+    def recall(self, rollout: Rollout) -> Rollout:
+        """The rollout with what this policy remembered at each step, which `predict` needs."""
+        return self.memory.recall(rollout) if self.memory else rollout
 
     def forward(self, observation: Observation[Tensor]) -> Prediction:
         """With gradients, on the network's device."""
@@ -32,11 +43,33 @@ class Policy:
         return _split(self.network.infer(observation.views), observation.mask)
 
     def logits(self, observation: Observation[Tensor]) -> Tensor:
+        """Rows that were recalled bring their own memory. Any others are the next step of play."""
+        if self.memory and self.network.state_view not in observation.views:
+            return _split(self.memory.play(observation), observation.mask).logits
         return self.predict(observation).logits
 
     def act(self, observation: Observation[Array], generator: torch.Generator | None = None) -> Array:
-        """Sample an action for each copy of an environment, from the observation that it returned."""
-        return distributions.sample(self.logits(observation.map(torch.from_numpy)), generator).numpy()
+        """Sample an action for each copy of an environment, from the observation that it returned.
+
+        A policy with memory must be called once at every step, with the copies in the same order.
+        """
+        history = self._history_of(observation) if self.memory else None
+        seen = history.mark(observation) if history else observation
+        actions = distributions.sample(self.logits(seen.map(torch.from_numpy)), generator).numpy()
+        if history:
+            history.note(actions)
+        return actions
+
+    def _history_of(self, observation: Observation[Array]) -> History:
+        count = len(observation.first)
+        if self._history is None or observation.first.all():
+            self._history = History(self.spec, count)
+        if count != self._history.count:
+            raise InputError(
+                f"This student remembers {self._history.count} episodes, and was shown {count} that are under "
+                "way. Load it once for each batch of environments."
+            )
+        return self._history
 
 
 def _split(outputs: Tensor, mask: Tensor) -> Prediction:

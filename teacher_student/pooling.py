@@ -1,5 +1,6 @@
 """Finds the decisions that look the same, so that what is known about them can be added up."""
 
+import math
 from functools import cache, cached_property
 
 import numpy as np
@@ -19,7 +20,7 @@ def row_keys(observation: Observation[Array]) -> Array:
     """A 64-bit hash of each row's views and mask. Two rows that differ share one with chance under 2⁻⁵⁶."""
     keys = np.zeros(len(observation.mask), np.uint64)
     for number, array in enumerate([observation.mask, *observation.views.values()]):
-        row_bytes = np.ascontiguousarray(array.reshape(-1, np.prod(array.shape[1:]))).view(np.uint8)
+        row_bytes = np.ascontiguousarray(array.reshape(-1, math.prod(array.shape[1:]))).view(np.uint8)
         keys += np.einsum("ij,j->i", row_bytes, _multipliers(row_bytes.shape[1], number))
     return keys.view(np.int64)
 

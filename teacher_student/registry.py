@@ -1,11 +1,15 @@
 """Finds environments and teachers by name. Built-ins are entry points, like anyone else's."""
 
+import re
+import sys
 from collections.abc import Mapping, Sequence
 from importlib.metadata import entry_points
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from .environment import Environment, EnvSettings
-from .errors import InputError, unknown
+from .errors import InputError, nearest, unknown
+from .imports import find_named
 from .parallel import open_env
 from .settings import validate
 
@@ -14,6 +18,7 @@ if TYPE_CHECKING:
 
 _ENVS = "teacher_student.envs"
 _TEACHERS = "teacher_student.teachers"
+_FACTORY_SETTINGS = "teacher_student.envs.adapters:FactorySettings"
 
 
 def _find(group: str, kind: str, name: str) -> Any:
@@ -41,11 +46,36 @@ def list_teachers() -> list[dict[str, str]]:
 
 
 def env_kind(table: Mapping[str, Any]) -> type[EnvSettings]:
-    """The settings class of the environment that an [env] table names."""
+    """The settings class of the environment that an [env] table names. It imports no file that is named."""
     if "id" not in table:
         raise InputError("env.id is required. `teacher-student list envs` shows the choices.")
-    kind: type[EnvSettings] = _find(_ENVS, "environment", str(table["id"]).partition(":")[0])
+    id, registered = str(table["id"]), entry_points(group=_ENVS)
+    name, colon, _ = id.partition(":")
+    if name in registered.names:
+        found = registered[name].load()
+        if isinstance(found, type) and issubclass(found, EnvSettings):
+            return found
+        if colon:
+            raise InputError(f"env.id: {name!r} takes no argument (got {id!r}). Use env.arguments.")
+    elif not colon:
+        if example := f"{id}:make_env" if id.endswith(".py") else re.fullmatch(r".*-v\d+", id) and f"gymnasium:{id}":
+            raise InputError(f'Unknown environment {id!r}. Did you mean "{example}"?')
+        raise unknown("environment", id, registered.names)
+    kind: type[EnvSettings] = resolve_name(_FACTORY_SETTINGS)
     return kind
+
+
+def env_factory(id: str) -> Any:
+    """The function or class that an entry point, "file.py:name" or "module:name" stands for."""
+    if ":" not in id:
+        return _find(_ENVS, "environment", id)
+    try:
+        return find_named(id)
+    except InputError as error:
+        name = id.partition(":")[0]
+        if name not in sys.modules and (meant := nearest(name, entry_points(group=_ENVS).names)) and "." not in name:
+            raise InputError(f"{error} Did you mean {meant!r}?") from None
+        raise
 
 
 def env_settings(table: Mapping[str, Any]) -> EnvSettings:

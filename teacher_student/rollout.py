@@ -19,6 +19,7 @@ from .environment import (
     join_observations,
 )
 from .hardware import one_thread
+from .history import History, with_history
 from .seeds import derive_seed, episode_seeds
 from .settings import Count, Fraction, Settings
 
@@ -99,6 +100,7 @@ class Collector:
         self._generator = torch.Generator().manual_seed(derive_seed(seed, "actions"))
         self._started = 0
         self._scores = np.zeros(env.count)
+        self._history = History(env.spec, env.count)
         self._observation = self._reset(np.ones(env.count, bool))
 
     def next_size(self, length: int, steps_left: int) -> int:
@@ -107,14 +109,14 @@ class Collector:
 
     def collect(self, length: int, actors: list[tuple[Actor, int]]) -> tuple[Rollout, list[float]]:
         """A rollout, and seat 0's score in each episode that ended. Each actor plays so many environments."""
-        env = self._env
-        seen = blank_observation(env.spec, length + 1, env.count)
+        env, spec = self._env, with_history(self._env.spec)
+        seen = blank_observation(spec, length + 1, env.count)
         observations = seen.map(torch.from_numpy)
         logits = torch.empty(length, env.count, env.spec.actions)
         actions = torch.empty(length, env.count, dtype=torch.int64)
         rewards = np.empty((length, env.count, env.spec.seats), np.float32)
         terminated, truncated = np.empty((2, length, env.count), bool)
-        cut_off = [blank_observation(env.spec, 0)]
+        cut_off = [blank_observation(spec, 0)]
         scores: list[float] = []
 
         copy_observation(self._observation, seen, 0)
@@ -122,7 +124,9 @@ class Collector:
             for time in range(length):
                 logits[time] = _ask(actors, observations.map(itemgetter(time)))
                 actions[time] = chosen = distributions.sample(logits[time], self._generator)
-                self._observation, rewards[time], terminated[time], cut = env.step(chosen.numpy())
+                self._history.note(chosen.numpy())
+                observation, rewards[time], terminated[time], cut = env.step(chosen.numpy())
+                self._observation = self._history.mark(observation)
                 truncated[time] = cut & ~terminated[time]
                 self._scores += rewards[time, :, 0]
                 if (ended := terminated[time] | truncated[time]).any():
@@ -147,11 +151,11 @@ class Collector:
         episodes = self._started + which.cumsum() - 1
         self._started += int(which.sum())
         self._scores[which] = 0
-        return self._env.reset(episode_seeds(self._seed, "training", episodes), which)
+        return self._history.mark(self._env.reset(episode_seeds(self._seed, "training", episodes), which))
 
 
 def _ask(actors: list[tuple[Actor, int]], observation: Observation[Tensor]) -> Tensor:
-    """Each actor's logits for its environments. It is shown all, so one with memory is ready to take over."""
+    """Each actor's logits for its environments. It is shown all, which costs no more than a part."""
     parts, start = [], 0
     for actor, count in actors:
         if count:

@@ -17,10 +17,11 @@ class Scaler(nn.Module):
     variance: Tensor
     gain: Tensor
 
-    def __init__(self, view: ViewSpec, standardise: bool = True) -> None:
+    def __init__(self, view: ViewSpec, standardise: bool = True, skip_blanks: bool = False) -> None:
         super().__init__()
         self._standardise = standardise
         self._is_image = len(view.shape) == 3
+        self._skip_blanks = skip_blanks and self._is_image
         self.register_buffer("count", torch.tensor(0))
         self.register_buffer("mean", torch.zeros(view.shape))
         self.register_buffer("variance", torch.zeros(view.shape))
@@ -29,7 +30,8 @@ class Scaler(nn.Module):
     def forward(self, view: Tensor) -> Tensor:
         if not self._standardise:
             return view.float() * self.gain
-        return view.to(torch.float32, copy=True).sub_(self.mean).mul_(self.gain).clamp_(-_LIMIT, _LIMIT)
+        scaled = view.to(torch.float32, copy=True).sub_(self.mean).mul_(self.gain).clamp_(-_LIMIT, _LIMIT)
+        return scaled.mul_(_shows_something(view)[:, None, None, None]) if self._skip_blanks else scaled
 
     def observe(self, batch: Tensor) -> None:
         """Merge a batch into the moments (Chan et al., 1979)."""
@@ -37,6 +39,8 @@ class Scaler(nn.Module):
             return
         if self._is_image:
             batch = batch[:: len(batch) // _IMAGES_PER_UPDATE | 1]  # an odd stride visits every environment
+        if self._skip_blanks and not len(batch := batch[_shows_something(batch)]):
+            return
         batch = batch.to(self.mean.device).float()
         mean = batch.mean(0)
         variance = (batch - mean).square_().mean(0)
@@ -45,4 +49,10 @@ class Scaler(nn.Module):
         self.mean += share * shift
         self.variance += share * (variance - self.variance) + share * (1 - share) * shift.square()
         # One scale for a whole image keeps a shape the same wherever it is, as convolutions expect.
-        self.gain[...] = ((self.variance.mean() if self._is_image else self.variance) + 1e-8).rsqrt()
+        variance = self.variance.mean() if self._is_image else self.variance
+        size = variance + (self.mean.square().mean() if self._is_image else self.mean.square())
+        self.gain[...] = (variance + (size / 100).clamp(1e-30, 1e-8)).rsqrt()  # tiny units count in full
+
+
+def _shows_something(images: Tensor) -> Tensor:
+    return images.flatten(1).any(1).bool()

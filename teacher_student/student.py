@@ -1,6 +1,8 @@
 """The supervised half: fits a policy to targets, whoever made them (thesis Algorithm 1)."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Annotated, Literal
 
 import torch
@@ -10,6 +12,7 @@ from torch import Tensor
 from . import distributions
 from .buffer import TargetBuffer
 from .environment import EnvSpec
+from .errors import InputError
 from .optimisers import LearnerSettings, Optimiser
 from .policy import Policy
 from .reservoir import Reservoir
@@ -51,10 +54,14 @@ class Student:
     """A policy with its optimiser and target buffer. `spec` holds its own views and no others."""
 
     def __init__(
-        self, settings: FitSettings, spec: EnvSpec, environments: int, total_steps: int, seed: int
+        self, settings: FitSettings, spec: EnvSpec, environments: int, total_steps: int, seed: int, role: str = "student"
     ) -> None:
         self._settings = settings
-        self.policy = Policy(settings, spec, seed)
+        self.policy = Policy(settings, spec, seed, role)
+        if self.policy.memory and settings.buffer == "reservoir":
+            raise InputError(
+                f'A reservoir merges decisions, and keeps no sequences. Give the {role} memory = "none".'
+            )
         self._optimiser = Optimiser(settings, self.policy.network, total_steps, seed)
         self._buffer: TargetBuffer | Reservoir = (
             Reservoir(settings.capacity, self._optimiser.generator)
@@ -65,7 +72,7 @@ class Student:
     def learn(self, targets: Targets, steps: int) -> dict[str, float]:
         """Fit fresh targets, then reuse stored ones. Returns mean measurements of the first of the two."""
         settings, network = self._settings, self.policy.network
-        targets = replace(targets, inputs=targets.inputs.only(self.policy.views))
+        targets = replace(targets, inputs=targets.inputs.only(self.policy.inputs))
         targets = targets.map(lambda tensor: tensor.detach().to(network.device))
         network.observe(targets.inputs.views)
         if settings.buffer == "reservoir":
@@ -73,7 +80,7 @@ class Student:
         else:
             measured = [
                 self._update(targets.select(rows), settings.learning_rate, steps)
-                for rows in self._optimiser.minibatches(len(targets))
+                for rows in self._optimiser.minibatches(targets.inputs.views)
             ]
             if settings.reuse:
                 self._reuse(targets, settings.reuse, steps)
@@ -82,12 +89,18 @@ class Student:
         }
 
     def _reuse(self, fresh: Targets, updates: int, steps: int) -> list[dict[str, Tensor]]:
-        settings, generator = self._settings, self._optimiser.generator
         self._buffer.add(replace(fresh, values=None))  # the thesis fits values only when fresh
-        return [
-            self._update(self._buffer.sample(settings.minibatch, generator), settings.reuse_rate, steps)
-            for _ in range(updates)
-        ]
+        return [self._update(batch, self._settings.reuse_rate, steps) for batch in islice(self._draws(), updates)]
+
+    def _draws(self) -> Iterator[Targets]:
+        """Minibatches of stored targets, without end. With memory, they are made of whole sequences."""
+        size, generator = self._settings.minibatch, self._optimiser.generator
+        if isinstance(self._buffer, TargetBuffer):
+            stored = self._buffer.stored()
+            while sequences := self._optimiser.sequences(stored.inputs.views):
+                yield from map(stored.select, sequences.shuffled(generator).tensor_split(-(-len(stored) // size)))
+        while True:
+            yield self._buffer.sample(size, generator)
 
     def _update(self, targets: Targets, rate: float, steps: int) -> dict[str, Tensor]:
         logits, values = self.policy.forward(targets.inputs)

@@ -1,22 +1,27 @@
-"""The games of rlcard and PettingZoo. This file holds the settings, which load without either library."""
+"""Environments of Gymnasium, PettingZoo and rlcard. This file has the settings, which load without them."""
 
+import inspect
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
-from teacher_student.environment import Environment, EnvSettings
+from teacher_student.environment import Environment, EnvSettings, EnvSpec
 from teacher_student.errors import InputError
-from teacher_student.settings import Count
+from teacher_student.imports import anchored
+from teacher_student.parallel import seconds_per_step
+from teacher_student.registry import env_factory
+from teacher_student.settings import Count, Whole
 
 from ..poker import LeducRLCardSettings, LimitHoldemSettings
+from .batch import Batch, Game
 
 if TYPE_CHECKING:
     from teacher_student.game_tree import GameTree
 
-    from .batch import Game
-
+_SLOW_STEP = 1e-4  # seconds; below it, passing orders costs about what a second core gains
 # rlcard's name for each poker game, by the id that plays it, less any version.
 _POKER = {
     "rlcard:leduc-holdem": "leduc-holdem",
@@ -35,28 +40,34 @@ def _poker_name(id: str) -> str | None:
 class AdapterSettings(EnvSettings):
     count: Count = Field(default_factory=lambda given: 512 if _poker_name(given.get("id", "")) else 16)
     """Copies that are stepped together. Default: 512 for poker, else 16."""
+    workers: Whole = 0
+    """Processes that step them, this one included; 0 for one per core if a step takes over 0.1 ms, else one."""
+    time_limit: Count = 100_000
+    """Steps after which an episode is truncated, if it has not ended by itself."""
 
     takes_argument = True
 
     @abstractmethod
-    def open_game(self, name: str) -> "Game":
-        """One copy, as the library shows it."""
+    def open_game(self, views: Sequence[str] | None) -> Game:
+        """One copy, as the library shows it. It offers at least these views, if it has them."""
 
     def build(self, count: int, views: Sequence[str] | None) -> Environment:
-        from .batch import Batch
+        return Batch([self._open(views) for _ in range(count)], views, self.time_limit)
 
-        library, _, name = self.id.partition(":")
-        try:
-            games = [self.open_game(name) for _ in range(count)]
-        except ModuleNotFoundError as error:
-            raise InputError(
-                f"{self.id} needs the module {error.name}. In a checkout, run: pip install '.[{library}]'"
-            ) from None
-        if self.plays_hands:
-            from .poker import PokerGame
+    def describe(self, named: Sequence[str] = ()) -> EnvSpec:
+        with closing(self._open(named)) as game:
+            return game.spec
 
-            return Batch([PokerGame(game) for game in games], views)
-        return Batch(games, views)
+    def gains_from_workers(self, views: Sequence[str] | None) -> bool:
+        with closing(self.build(1, views)) as env:
+            return seconds_per_step(env) > _SLOW_STEP
+
+    def _open(self, views: Sequence[str] | None) -> Game:
+        if not self.plays_hands:
+            return self.open_game(views)
+        from .poker import PokerGame
+
+        return PokerGame(self.open_game(None))
 
     @property
     def plays_hands(self) -> bool:
@@ -79,16 +90,98 @@ class AdapterSettings(EnvSettings):
 class RLCardSettings(AdapterSettings):
     """Any game of rlcard, as in "rlcard:uno". Views: observation; in poker also opponent and state."""
 
-    def open_game(self, name: str) -> "Game":
-        from .rlcard_game import RLCardGame, make_rlcard
+    def open_game(self, views: Sequence[str] | None) -> Game:
+        with _needing("rlcard"):
+            from .rlcard_game import RLCardGame, make_rlcard
 
-        return RLCardGame(make_rlcard(name))
+        return RLCardGame(make_rlcard(self.id.partition(":")[2]))
 
 
-class PettingZooSettings(AdapterSettings):
-    """A turn-based game of PettingZoo, as in "pettingzoo:classic/leduc_holdem-v4". Views: as for rlcard."""
+class TaskSettings(AdapterSettings):
+    """For whatever shows itself in Gymnasium's spaces."""
 
-    def open_game(self, name: str) -> "Game":
-        from .pettingzoo_game import PettingZooGame, make_pettingzoo
+    arguments: dict[str, Any] = {}
+    """Keyword arguments for whatever makes the environment."""
+    flatten: bool = False
+    """Give images as plain vectors too."""
 
-        return PettingZooGame(make_pettingzoo(name))
+    @model_validator(mode="after")
+    def _poker_keeps_its_rules(self) -> Self:
+        if self.arguments and self.plays_hands:
+            raise ValueError("poker takes no env.arguments, because its views are made for its usual rules.")
+        return self
+
+    @abstractmethod
+    def make(self) -> Any:
+        """A Gymnasium or PettingZoo environment."""
+
+    def open_game(self, views: Sequence[str] | None) -> Game:
+        import gymnasium
+
+        from .gymnasium_game import GymnasiumGame
+
+        env = self.make()
+        if isinstance(env, gymnasium.Env):
+            return GymnasiumGame(env, views, self.flatten)
+        if not hasattr(env, "agent_iter"):
+            raise InputError(
+                f"{self.id} should give a Gymnasium environment or a turn-based (AEC) PettingZoo one, "
+                f"but gave {type(env).__module__}.{type(env).__name__}."
+            )
+        from .pettingzoo_game import PettingZooGame
+
+        return PettingZooGame(env, views, self.flatten)
+
+
+class GymnasiumSettings(TaskSettings):
+    """Any Gymnasium environment with discrete actions, as in "gymnasium:CartPole-v1"."""
+
+    def make(self) -> Any:
+        from .gymnasium_game import make_gymnasium
+
+        return make_gymnasium(self.id.partition(":")[2], self.arguments)
+
+    @property
+    def named_code(self) -> str | None:
+        return self.id.partition(":")[2].rpartition(":")[0] or None
+
+
+class PettingZooSettings(TaskSettings):
+    """A turn-based game of PettingZoo, as in "pettingzoo:classic/leduc_holdem-v4"."""
+
+    def make(self) -> Any:
+        with _needing("pettingzoo"):
+            from .pettingzoo_game import make_pettingzoo
+
+        return make_pettingzoo(self.id.partition(":")[2], self.arguments)
+
+
+class FactorySettings(TaskSettings):
+    """What a function or class makes. It is named as "file.py:name", "module:name", or by an entry point."""
+
+    @field_validator("id")
+    @classmethod
+    def _in_full(cls, id: str) -> str:
+        return anchored(id)  # so that a run finds it from any working directory
+
+    def make(self) -> Any:
+        factory = env_factory(self.id)
+        try:
+            inspect.signature(factory).bind(**self.arguments)
+        except TypeError as error:
+            raise InputError(f"Cannot call {self.id} with env.arguments = {self.arguments}: {error}.") from None
+        return factory(**self.arguments)
+
+    @property
+    def named_code(self) -> str | None:
+        return self.id if ":" in self.id else None
+
+
+@contextmanager
+def _needing(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"This game needs the module {error.name}. In a checkout, run: pip install '.[{extra}]'"
+        ) from None

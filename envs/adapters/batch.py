@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from teacher_student.environment import Array, EnvSpec, Observation, Step, ViewSpec, blank_observation
+from teacher_student.environment import Array, EnvSpec, Observation, Step, blank_observation
 
 
 class Decision(NamedTuple):
@@ -21,7 +21,7 @@ class Outcome(NamedTuple):
 
 
 class Game(Protocol):
-    """One copy of a turn-based game."""
+    """One copy of a task or a turn-based game."""
 
     spec: EnvSpec
 
@@ -38,18 +38,6 @@ class Game(Protocol):
     def close(self) -> None: ...
 
 
-def vector_spec(widths: Sequence[int], actions: int) -> EnvSpec:
-    """For a game whose seats have observations of these sizes."""
-    return EnvSpec({"observation": ViewSpec((max(widths) + len(widths),), "float32")}, actions, len(widths))
-
-
-def vector_decision(spec: EnvSpec, numbers: Array, legal: Sequence[int], seat: int) -> Decision:
-    """One student plays every seat, so its view ends with which seat it has."""
-    view = np.zeros(spec.views["observation"].shape, np.float32)
-    view[: numbers.size], view[seat - spec.seats] = numbers.ravel(), 1
-    return Decision({"observation": view}, legal, seat)
-
-
 def record_decision(decision: Decision, observation: Observation[Array], row: int) -> None:
     for name, view in observation.views.items():
         view[row] = decision.views[name]
@@ -61,10 +49,10 @@ def record_decision(decision: Decision, observation: Observation[Array], row: in
 class Batch:
     """A copy's state is its seed and the actions since, which are played again to restore it."""
 
-    def __init__(self, games: Sequence[Game], views: Sequence[str] | None) -> None:
+    def __init__(self, games: Sequence[Game], views: Sequence[str] | None, time_limit: int) -> None:
         self.spec = games[0].spec.only(views)
         self.count = len(games)
-        self._games = games
+        self._games, self._time_limit = games, time_limit
         self._observation = blank_observation(self.spec, self.count)
         self._records: list[list[int]] = [[] for _ in games]
         self._live = np.zeros(self.count, bool)
@@ -101,11 +89,13 @@ class Batch:
         record_decision(self._games[index].observe(), self._observation, index)
 
     def _act(self, index: int, action: int) -> Outcome:
-        # Both libraries would take an illegal action for some other one.
+        # rlcard and PettingZoo would take an illegal action for some other one.
         if not (0 <= action < self.spec.actions and self._observation.mask[index, action]):
             raise ValueError("That action is illegal here: choose among those that the mask allows.")
         outcome = self._games[index].step(action)
         self._records[index].append(action)
+        if len(self._records[index]) > self._time_limit:
+            outcome = outcome._replace(truncated=True)
         self._live[index] = not (outcome.terminated or outcome.truncated)
         self._observation.first[index] = False
         if not outcome.terminated:

@@ -1,24 +1,23 @@
 """One turn-based game of PettingZoo."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pettingzoo
-from gymnasium import spaces
 from pettingzoo.env_registry.exceptions import FailedToImport
 
 from teacher_student.errors import InputError, unknown
 
-from .batch import Decision, Outcome, vector_decision, vector_spec
+from .batch import Decision, Outcome
+from .seats import seated_spec, seated_views
+from .views import Extras, ViewReader, discrete_actions, small_seed
 
-_MASK = "action_mask"
 
-
-def make_pettingzoo(name: str) -> Any:
+def make_pettingzoo(name: str, arguments: Mapping[str, Any]) -> Any:
     if name not in pettingzoo.aec_registry:
         raise unknown("PettingZoo game", name, pettingzoo.aec_registry)
     try:
-        return pettingzoo.make("aec", name)
+        return pettingzoo.make("aec", name, **arguments)
     except (FailedToImport, ImportError) as error:
         raise InputError(
             f"{name} lacks a module: {error.__cause__ or error}. Install what PettingZoo needs for it."
@@ -26,25 +25,27 @@ def make_pettingzoo(name: str) -> Any:
 
 
 class PettingZooGame:
-    def __init__(self, env: Any) -> None:
+    def __init__(self, env: Any, views: Sequence[str] | None, flatten: bool) -> None:
         self._env, self._agents = env, list(env.possible_agents)
-        choices = [env.action_space(agent) for agent in self._agents]
-        if not all(isinstance(space, spaces.Discrete) and space.start == 0 for space in choices):
-            raise InputError(f"Only discrete actions from 0 are supported, and {env} has {choices[0]}.")
-        self._actions = [int(space.n) for space in choices]
-        self._spaces = [_without_mask(env.observation_space(agent)) for agent in self._agents]
-        self.spec = vector_spec([spaces.flatdim(space) for space in self._spaces], max(self._actions))
+        self.actions = [discrete_actions(env.action_space(agent)) for agent in self._agents]
+        spaces = [env.observation_space(agent) for agent in self._agents]
+        keys = [getattr(space, "keys", list)() for space in spaces]
+        # A key that only some players have is all zeros for the others.
+        extra = [name for name in views or [] if not any(name in some for some in keys)]
+        self._readers = [ViewReader(space, extra, self._extras, flatten) for space in spaces]
+        self.spec = seated_spec([reader.views for reader in self._readers], max(map(len, self.actions)))
+        self._shown = self.spec.only(views)
 
     @property
     def rlcard(self) -> Any:
         return getattr(self._env.unwrapped, "env", None)  # a seeded reset replaces it
 
     def reset(self, seed: int) -> None:
-        self._env.reset(seed=seed)
+        self._env.reset(seed=small_seed(seed))
 
     def step(self, action: int) -> Outcome:
         env = self._env
-        env.step(action)
+        env.step(self.actions[self._agents.index(env.agent_selection)][action])
         rewards = [env.rewards.get(agent, 0.0) for agent in self._agents]
         while not all(map(self.is_done, env.agents)):
             if not self.is_done(env.agent_selection):
@@ -55,10 +56,10 @@ class PettingZooGame:
 
     def observe(self) -> Decision:
         agent = self._env.agent_selection
-        seat, seen = self._agents.index(agent), self._env.observe(agent)
-        holder = seen if isinstance(seen, dict) and _MASK in seen else self._env.infos[agent]
-        legal = np.flatnonzero(holder.get(_MASK, np.ones(self._actions[seat]))).tolist()
-        return vector_decision(self.spec, np.asarray(spaces.flatten(self._spaces[seat], seen)), legal, seat)
+        seat, seen = self._agents.index(agent), (self._env.observe(agent), self._env.infos[agent])
+        reader = self._readers[seat]
+        views = reader.read(*seen, [name for name in self._shown.views if name in reader.views])
+        return Decision(seated_views(self._shown, views, seat), reader.legal(*seen, len(self.actions[seat])), seat)
 
     def is_done(self, agent: str) -> bool:
         return bool(self._env.terminations[agent] or self._env.truncations[agent])
@@ -66,8 +67,7 @@ class PettingZooGame:
     def close(self) -> None:
         self._env.close()
 
-
-def _without_mask(space: spaces.Space[Any]) -> spaces.Space[Any]:
-    if isinstance(space, spaces.Dict):
-        return spaces.Dict({name: part for name, part in space.items() if name != _MASK})
-    return space
+    def _extras(self) -> Extras:
+        env = self._env
+        self.reset(0)
+        return Extras(env.infos[env.agent_selection], env.state, getattr(env, "state_space", None))

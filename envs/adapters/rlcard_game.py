@@ -6,9 +6,11 @@ from typing import Any
 import rlcard
 from rlcard.envs.registration import registry
 
+from teacher_student.environment import ViewSpec
 from teacher_student.errors import unknown
 
-from .batch import Decision, Outcome, vector_decision, vector_spec
+from .batch import Decision, Outcome
+from .seats import seated_spec, seated_views
 
 
 def make_rlcard(name: str) -> Any:
@@ -20,7 +22,8 @@ def make_rlcard(name: str) -> Any:
 class RLCardGame:
     def __init__(self, env: Any) -> None:
         self.rlcard = env
-        self.spec = vector_spec([math.prod(shape) for shape in env.state_shape], env.num_actions)
+        by_seat = [{"observation": ViewSpec((math.prod(shape),), "float32")} for shape in env.state_shape]
+        self.spec = seated_spec(by_seat, env.num_actions)
 
     def reset(self, seed: int) -> None:
         self.rlcard.np_random.seed(divmod(seed, 2**32))  # `seed` makes a new generator, slower than a hand
@@ -37,7 +40,8 @@ class RLCardGame:
         return self.read(self._state, self._seat)
 
     def read(self, state: dict[str, Any], seat: int) -> Decision:
-        return vector_decision(self.spec, state["obs"], list(state["legal_actions"]), seat)
+        views = seated_views(self.spec, {"observation": state["obs"].ravel()}, seat)
+        return Decision(views, list(state["legal_actions"]), seat)
 
     def close(self) -> None:
         pass

@@ -7,6 +7,7 @@ from scipy.special import stdtrit
 from .. import distributions
 from ..environment import Array, Environment
 from ..hardware import one_thread
+from ..history import History
 from ..rollout import Actor
 from ..seeds import derive_seed, episode_seeds
 
@@ -17,10 +18,13 @@ def play_episodes(env: Environment, actor: Actor, episodes: int, seed: int) -> A
     scores = np.zeros(episodes)
     playing = np.arange(env.count)  # the episode in each copy; those beyond the last only pass the time
     observation = env.reset(episode_seeds(seed, "evaluation", playing), np.ones(env.count, bool))
+    history = History(env.spec, env.count)
     with one_thread():
         while (counted := playing < episodes).any():
-            actions = distributions.sample(actor.logits(observation.map(torch.from_numpy)), generator)
-            observation, rewards, terminated, truncated = env.step(actions.numpy())
+            seen = history.mark(observation).map(torch.from_numpy)
+            actions = distributions.sample(actor.logits(seen), generator).numpy()
+            history.note(actions)
+            observation, rewards, terminated, truncated = env.step(actions)
             scores[playing[counted]] += rewards[counted, 0]
             if (ended := terminated | truncated).any():
                 playing[ended] = playing.max() + 1 + np.arange(ended.sum())

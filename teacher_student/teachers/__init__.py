@@ -2,14 +2,15 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from pydantic import Field
 
-from ..environment import EnvSettings, EnvSpec
+from ..environment import EnvSettings, EnvSpec, ViewSpec
 from ..errors import InputError
 from ..game_tree import GameTree
+from ..history import LAST_ACTION, with_history
 from ..policy import Policy
 from ..rollout import Actor, Rollout
 from ..settings import Names, Settings
@@ -59,6 +60,15 @@ class Classroom:
     def with_student_views(self, views: Sequence[str]) -> list[str]:
         """A return depends on what the player sees, so a critic of the hidden state alone is biased."""
         return list(dict.fromkeys([*self.student.views, *views]))
+
+    def critic_spec(self, views: Sequence[str]) -> EnvSpec:
+        """These views and the student's, and what it remembers, unless its views hold all of that anyway."""
+        spec, network = self.spec.only(self.with_student_views(views)), self.student.network
+        if not network.recurrence or self.env.plays_hands:
+            return spec
+        spec = with_history(spec).only([*spec.views, LAST_ACTION])
+        remembered = ViewSpec((network.recurrence.state_size,), "float32")
+        return replace(spec, views=spec.views | {network.state_view: remembered})
 
     def game_tree(self, teacher: str) -> GameTree:
         """The whole game, for a teacher that must be able to walk it at least once."""

@@ -41,10 +41,9 @@ class ActionCritic:
         self, settings: ActionCriticSettings, classroom: Classroom, views: Sequence[str], discount: float
     ) -> None:
         self._settings, self._discount = settings, discount
-        self._views = classroom.with_student_views(views)
-        self._zero_sum = classroom.env.plays_hands and self._views != classroom.student.views
+        self._zero_sum = classroom.env.plays_hands and not set(views) <= set(classroom.student.views)
         self._estimator = settings.build(
-            classroom.spec.only(self._views),
+            classroom.critic_spec(views),
             classroom.env.game_tree() is not None,
             classroom.total_steps,
             derive_seed(classroom.seed, "critic"),
@@ -64,7 +63,8 @@ class ActionCritic:
         `others_on_policy` is false for decisions whose seat faced some other policy than this one.
         """
         settings, count, actions = self._settings, len(rollout.actions), rollout.actions
-        seen = rollout.observations.only(self._views)
+        rollout = self._estimator.recall(rollout)
+        seen = rollout.observations.only(self._estimator.inputs)
         pools = Pools(seen)
         estimates = self._estimator.predict(pools.distinct)
         values = pools.spread(estimates)

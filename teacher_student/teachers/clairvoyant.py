@@ -47,7 +47,7 @@ def open_hand_policy(tree: GameTree, views: list[str]) -> Array:
 class Clairvoyant:
     def __init__(self, settings: ClairvoyantSettings, classroom: Classroom) -> None:
         tree = classroom.game_tree(settings.name)
-        self._student_views = classroom.student.views
+        self._student_inputs = classroom.student.inputs
         views = classroom.with_student_views(settings.view)
         policy = torch.from_numpy(open_hand_policy(tree, views)).flatten(0, 1).float()
         self._policy = Table(views, classroom.spec.actions)
@@ -57,7 +57,7 @@ class Clairvoyant:
     def teach(self, rollout: Rollout, steps: int) -> Targets:
         decisions = rollout.decisions()
         return Targets(
-            decisions.only(self._student_views), self.logits(decisions), torch.ones(len(rollout.actions))
+            decisions.only(self._student_inputs), self.logits(decisions), torch.ones(len(rollout.actions))
         )
 
     def logits(self, observation: Observation[Tensor]) -> Tensor:

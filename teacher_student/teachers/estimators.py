@@ -8,9 +8,11 @@ from torch import Tensor
 
 from ..environment import Array, EnvSpec, Observation
 from ..errors import TrainingError
+from ..memory import Memory
 from ..networks import Network
 from ..optimisers import LearnerSettings, Optimiser
 from ..pooling import row_keys
+from ..rollout import Rollout
 from ..state import State, Stateful, join, part
 
 _MOST_TABLE_ROWS = 1_000_000
@@ -18,6 +20,11 @@ _MOST_TABLE_ROWS = 1_000_000
 
 class Estimator(Stateful, Protocol):
     """Reads only its own views. Outputs, targets and weights are [rows, outputs], on the CPU."""
+
+    inputs: list[str]
+
+    def recall(self, rollout: Rollout) -> Rollout:
+        """Add what it remembers, if it has memory. It must be shown every rollout."""
 
     def predict(self, observation: Observation[Tensor]) -> Tensor: ...
 
@@ -28,11 +35,11 @@ class EstimatorSettings(LearnerSettings):
     """The other keys apply only to a network."""
 
     kind: Literal["auto", "table", "network"] = "auto"
-    """Where the numbers are kept; "auto" is a table in a game with a small tree, else a network."""
+    """Where the numbers are kept; "auto" is a table in a game with a small tree, unless `memory` is set."""
 
     def build(self, spec: EnvSpec, small_game: bool, total_steps: int, seed: int) -> Estimator:
         """One number for each action."""
-        if self.kind == "table" or (self.kind == "auto" and small_game):
+        if self.kind == "table" or (self.kind == "auto" and small_game and not self.remembers):
             return Table(list(spec.views), spec.actions)
         return Regressor(self, spec, spec.actions, total_steps, seed)
 
@@ -44,18 +51,23 @@ class Regressor:
         self, settings: LearnerSettings, spec: EnvSpec, outputs: int, total_steps: int, seed: int
     ) -> None:
         self._rate = settings.learning_rate
-        self._network = Network(settings, spec.views, outputs, seed)
+        self._network = Network(settings, spec, outputs, seed, "critic")
+        self._memory = Memory(self._network) if self._network.recurrence else None
+        self.inputs = self._network.inputs
         self._optimiser = Optimiser(settings, self._network, total_steps, seed)
+
+    def recall(self, rollout: Rollout) -> Rollout:
+        return self._memory.recall(rollout) if self._memory else rollout
 
     def predict(self, observation: Observation[Tensor]) -> Tensor:
         return self._network.infer(observation.views)
 
     def fit(self, observation: Observation[Tensor], targets: Tensor, weights: Tensor, steps: int) -> None:
         device = self._network.device
-        views = {name: observation.views[name].to(device) for name in self._network.views}
+        views = {name: observation.views[name].to(device) for name in self.inputs}
         targets, weights = targets.to(device), weights.to(device)
         self._network.observe(views)
-        for rows in self._optimiser.minibatches(len(targets)):
+        for rows in self._optimiser.minibatches(views):
             rows = rows.to(device)
             outputs = self._network({name: view.index_select(0, rows) for name, view in views.items()})
             loss = (weights[rows] * (outputs - targets[rows]).square()).mean()
@@ -73,9 +85,12 @@ class Table:
     """A row for each observation that it has been fitted to, and zeros for any other."""
 
     def __init__(self, views: list[str], outputs: int) -> None:
-        self._views = views
+        self.inputs = views
         self._keys = np.array([np.iinfo(np.int64).max])  # in order; this one ends every search
         self._values = np.zeros((1, outputs), np.float32)
+
+    def recall(self, rollout: Rollout) -> Rollout:
+        return rollout
 
     def predict(self, observation: Observation[Tensor]) -> Tensor:
         keys = self._keys_of(observation)
@@ -103,4 +118,4 @@ class Table:
         self._keys, self._values = state["keys"].numpy().copy(), state["values"].numpy().copy()
 
     def _keys_of(self, observation: Observation[Tensor]) -> Array:
-        return row_keys(observation.only(self._views).map(Tensor.numpy))
+        return row_keys(observation.only(self.inputs).map(Tensor.numpy))

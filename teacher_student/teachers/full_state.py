@@ -36,21 +36,23 @@ class FullState:
 
     def __init__(self, settings: FullStateSettings, classroom: Classroom) -> None:
         self._temperature = settings.temperature
-        self._student_views = classroom.student.views
+        self._student_inputs = classroom.student.inputs
         self._learner = Student(
             settings.policy,
             classroom.spec.only(settings.view),
             classroom.env.count,
             classroom.total_steps,
             derive_seed(classroom.seed, "policy"),
+            role="teacher",
         )
         self._coach = PolicyGradient(settings, replace(classroom, student=self._learner.policy))
 
     def teach(self, rollout: Rollout, steps: int) -> Targets:
+        rollout = self._learner.policy.recall(rollout)
         self._learner.learn(self._coach.teach(rollout, steps), steps)
         decisions = rollout.decisions()
         logits = self.logits(decisions) / self._temperature
-        return Targets(decisions.only(self._student_views), logits, torch.ones(len(logits)))
+        return Targets(decisions.only(self._student_inputs), logits, torch.ones(len(logits)))
 
     def logits(self, observation: Observation[Tensor]) -> Tensor:
         return self._learner.policy.logits(observation)

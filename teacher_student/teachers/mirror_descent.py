@@ -48,7 +48,7 @@ class MirrorDescent:
         self._critic = ActionCritic(settings.critic, classroom, settings.view, discount)
 
     def teach(self, rollout: Rollout, steps: int) -> Targets:
-        settings, decisions = self._settings, rollout.decisions().only(self._student.views)
+        settings, decisions = self._settings, rollout.decisions().only(self._student.inputs)
         logits = self._student.logits(rollout.observations)
         advantages, known = self._critic.appraise(rollout, logits.softmax(-1), self._policy, steps)
         advantages = advantages / (advantages[decisions.mask].square().mean().sqrt() + 1e-8)

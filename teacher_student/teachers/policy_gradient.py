@@ -7,14 +7,15 @@ from torch import Tensor
 
 from .. import distributions
 from ..credit import Credit
-from ..environment import Observation
+from ..environment import Observation, ViewSpec
 from ..errors import InputError
 from ..optimisers import LearnerSettings
 from ..returns import standardise
 from ..rollout import Rollout
+from ..scaling import Scaler
 from ..seeds import derive_seed
 from ..settings import Fraction, Whole
-from ..state import State
+from ..state import State, join, part
 from ..targets import Targets, improve_logits
 from . import Classroom, TeacherSettings
 from .estimators import Regressor
@@ -44,6 +45,9 @@ class RuleSettings(TeacherSettings):
     """The most rewards in a return before it bootstraps; 0 to go on to the end of the rollout."""
     standardise_advantages: bool = True
     """Give each rollout's advantages zero mean and unit variance."""
+    standardise_returns: bool = True
+    """Let the critic learn returns less their running mean and over their spread, so that rewards of any size
+    are learned alike."""
     reward_clip: NonNegativeFloat = 0.0
     """Learn from rewards clipped to ± this; 0 for no clipping. Scores are never clipped."""
     critic: CriticSettings = CriticSettings()
@@ -69,14 +73,16 @@ class PolicyGradient:
                 f"The student's value head may not see {', '.join(privileged)}. "
                 'Set teacher.critic.kind = "network", or remove that from teacher.view.'
             )
+        self._returns = Scaler(ViewSpec((), "float32")) if settings.standardise_returns else None
         self._critic = None
-        if privileged or settings.critic.kind == "network":
-            spec = classroom.spec.only(classroom.with_student_views(privileged))
+        if privileged or settings.critic.kind == "network" or (settings.critic.remembers and settings.critic.kind == "auto"):
+            spec = classroom.critic_spec(privileged)
             seed = derive_seed(classroom.seed, "critic")
             self._critic = Regressor(settings.critic, spec, 1, classroom.total_steps, seed)
 
     def teach(self, rollout: Rollout, steps: int) -> Targets:
         settings = self._settings
+        rollout = self._critic.recall(rollout) if self._critic else rollout
         decisions, count = rollout.decisions(), len(rollout.actions)
         logits, values = self._predict(rollout.observations)
         cut_off_values = self._predict(rollout.cut_off)[1] if rollout.truncated.any() else None
@@ -90,6 +96,9 @@ class PolicyGradient:
         if settings.value_lambda != settings.gae_lambda:
             errors = credit.errors(values, importance, settings.value_lambda, settings.n_steps)
         returns, weights = values + errors, importance * credit.known
+        if self._returns:
+            self._returns.observe(returns)
+            returns = (returns - self._returns.mean) / self._returns.variance.sqrt().clamp(min=1e-30)
         if self._critic:
             self._critic.fit(decisions, returns[:, None], weights[:, None], steps)
 
@@ -98,16 +107,23 @@ class PolicyGradient:
         improved = improve_logits(
             logits, rollout.actions, advantages, settings.step_size, settings.entropy_bonus
         )
-        inputs = decisions.only(self._student.views)
+        inputs = decisions.only(self._student.inputs)
         return Targets(inputs, improved, weights, None if self._critic else returns)
 
     def _predict(self, observation: Observation[Tensor]) -> tuple[Tensor, Tensor]:
         logits, values = self._student.predict(observation)
-        return logits, self._critic.predict(observation)[:, 0] if self._critic else values
+        if self._critic:
+            values = self._critic.predict(observation)[:, 0]
+        if self._returns:
+            values = self._returns.mean + self._returns.variance.sqrt() * values
+        return logits, values
 
     def get_state(self) -> State:
-        return self._critic.get_state() if self._critic else {}
+        returns = join({"returns": self._returns.state_dict()}) if self._returns else {}
+        return returns | (self._critic.get_state() if self._critic else {})
 
     def set_state(self, state: State) -> None:
+        if self._returns:
+            self._returns.load_state_dict(part(state, "returns"))
         if self._critic:
             self._critic.set_state(state)

@@ -1,0 +1,139 @@
+"""Turns what a Gymnasium or PettingZoo environment shows into named views, and a mask."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from teacher_student.environment import Array, ViewSpec
+from teacher_student.errors import InputError, unknown
+
+MASK = "action_mask"
+_SMALLEST_IMAGE = 20  # smaller grids are better read cell by cell
+Space = spaces.Space[Any]
+Info = Mapping[str, Any]
+
+
+class Encoding(NamedTuple):
+    spec: ViewSpec
+    encode: Callable[[Any], Array]
+
+
+def encoding_of(space: Space, flatten: bool) -> Encoding:
+    """An image goes to height × width × channels. All else is a vector, in which categories are one-hot."""
+    if isinstance(space, spaces.Box) and not flatten and (axis := _height_axis(space)) is not None:
+        sides, dtype = space.shape[axis : axis + 2], "uint8" if space.dtype == np.uint8 else "float32"
+
+        def as_image(value: Any) -> Array:
+            return np.moveaxis(np.asarray(value), (axis, axis + 1), (0, 1)).reshape(*sides, -1)
+
+        return Encoding(ViewSpec(as_image(space.low).shape, dtype), as_image)
+    vector = ViewSpec((spaces.flatdim(space),), "float32")
+    if isinstance(space, spaces.Box):  # `flatten` would round a value to the type that the space claims
+        return Encoding(vector, np.ravel)
+    return Encoding(vector, lambda value: np.asarray(spaces.flatten(space, value)))
+
+
+def _height_axis(space: spaces.Box) -> int | None:
+    """The first of the two largest neighbouring axes. Colours and stacked frames lie before or after them."""
+    sides = list(map(min, space.shape, space.shape[1:]))
+    is_picture = len(space.shape) > 2 or space.dtype == np.uint8
+    return sides.index(max(sides)) if is_picture and max(sides, default=0) >= _SMALLEST_IMAGE else None
+
+
+def _is_numeric(space: Space) -> bool:
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        return all(map(_is_numeric, space.values() if isinstance(space, spaces.Dict) else space))
+    return isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary)
+
+
+def _space_like(value: Any) -> Space:
+    """For a value that comes with no space. It is not numeric if the value is not."""
+    if isinstance(value, Mapping):
+        return spaces.Dict({str(name): _space_like(part) for name, part in value.items()})
+    with suppress(ValueError):  # parts of unequal size
+        if (array := np.asarray(value)).dtype == np.uint8:
+            return spaces.Box(0, 255, array.shape, np.uint8)
+        if array.dtype.kind in "biuf":
+            return spaces.Box(-np.inf, np.inf, array.shape)
+    return spaces.Tuple(map(_space_like, value)) if isinstance(value, tuple | list) else spaces.Text(1)
+
+
+class Extras(NamedTuple):
+    """What an environment shows besides its observation, at the start of an episode."""
+
+    info: Info
+    state: Callable[[], Any] | None
+    state_space: Space | None
+
+
+class ViewReader:
+    """Offers the observation, or each key of a Dict one. `info` keys and `state()` are read only if named."""
+
+    def __init__(self, space: Space, named: Sequence[str], extras: Callable[[], Extras], flatten: bool) -> None:
+        self._keyed = isinstance(space, spaces.Dict)
+        parts = dict(space.spaces) if isinstance(space, spaces.Dict) else {"observation": space}
+        self._observed = set(parts)
+        parts.pop(MASK, None)
+        wanted = [name for name, part in parts.items() if _is_numeric(part)]
+        self._state: Callable[[], Any] | None = None
+        if more := [name for name in named if name not in wanted]:
+            parts = self._extra_spaces(extras()) | parts
+        for name in more or ([] if wanted else parts):
+            if name not in parts:
+                raise unknown("view", name, [name for name, part in parts.items() if _is_numeric(part)])
+            if not _is_numeric(parts[name]):
+                raise InputError(
+                    f"The view {name!r} is not made of a fixed count of numbers. Views can be Box, Discrete, "
+                    "MultiDiscrete or MultiBinary, or a Dict or Tuple of those."
+                )
+        self._encodings = {name: encoding_of(parts[name], flatten) for name in [*wanted, *more]}
+        self.views = {name: encoding.spec for name, encoding in self._encodings.items()}
+
+    def read(self, observation: Any, info: Info, names: Sequence[str]) -> dict[str, Array]:
+        views = {}
+        for name in names:
+            if name in self._observed:
+                value = observation[name] if self._keyed else observation
+            elif name == "state" and self._state:
+                value = self._state()
+            elif name in info:
+                value = info[name]
+            else:
+                raise InputError(f"The view {name!r} is in the info of some steps, but not of this one.")
+            views[name] = self._encodings[name].encode(value)
+        return views
+
+    def legal(self, observation: Any, info: Info, actions: int) -> Sequence[int]:
+        mask = observation[MASK] if MASK in self._observed else info.get(MASK)
+        if mask is None:
+            return range(actions)
+        if np.size(mask) != actions:
+            raise InputError(f"The {MASK} has {np.size(mask)} entries, but there are {actions} actions.")
+        legal: list[int] = np.flatnonzero(mask).tolist()
+        return legal
+
+    def _extra_spaces(self, extras: Extras) -> dict[str, Space]:
+        found = {str(name): _space_like(value) for name, value in extras.info.items() if name != MASK}
+        if callable(extras.state) and "state" not in {*found, *self._observed}:
+            with suppress(NotImplementedError):  # PettingZoo's way to say that there is none
+                example = extras.state()
+                found["state"] = _space_like(example) if extras.state_space is None else extras.state_space
+                self._state = extras.state
+        return found
+
+
+def discrete_actions(space: Space) -> range:
+    """The environment's own number for each of our actions, which count from 0."""
+    if not isinstance(space, spaces.Discrete):
+        raise InputError(
+            f"Only discrete actions (a Discrete space) are supported, and this environment has {space}."
+        )
+    return range(int(space.start), int(space.start + space.n))
+
+
+def small_seed(seed: int) -> int:
+    """Many environments take only 32 bits. This keeps the parity, which parts training from evaluation."""
+    return seed % 2**31

@@ -1,0 +1,74 @@
+"""Carries a recurrent network's state from each decision to the same player's next one."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import torch
+from torch import Tensor
+
+from .environment import Observation
+from .history import LAST_ACTION, PLACE, PLACES
+from .networks import Network
+
+if TYPE_CHECKING:
+    from .rollout import Rollout
+
+
+class Memory:
+    """One state for each seat of each copy.
+
+    A row that has been through `recall` holds the state that it was met in, as one more view. The network
+    is then a plain function of rows, so teachers and buffers need to know nothing about memory.
+    """
+
+    def __init__(self, network: Network) -> None:
+        assert network.recurrence
+        self._network, self._recurrence = network, network.recurrence
+        self._playing = torch.zeros(0, self._recurrence.state_size, device=network.device)
+        self._recalled = self._playing.clone()  # as the last rollout left them
+
+    @torch.no_grad()
+    def play(self, observation: Observation[Tensor]) -> Tensor:
+        """The network's outputs for the next decision of some players, which they then remember."""
+        players, going_on = self._players(observation)
+        features = self._network.encode(observation.views)
+        states = self._recurrence.step(features, self._playing[players] * going_on)
+        self._playing[players] = states
+        return self._network.read_out(features, states[:, : self._recurrence.size]).cpu()
+
+    @torch.no_grad()
+    def recall(self, rollout: "Rollout") -> "Rollout":
+        """The rollout with this network's states in it. Call it once for each rollout, whoever played."""
+        players, going_on = self._players(rollout.observations)
+        cut_players, cut_going_on = self._players(rollout.cut_off)
+        features = torch.cat([self._network.encode(part) for part in self._network.parts(rollout.decisions().views)])
+        times, environments = rollout.truncated.shape
+        decided = (rollout.places[: len(features)] // environments).bincount(minlength=times).tolist()
+        states, met, cut_met = self._recalled, [], []
+        for now, inputs, kept, cut in zip(
+            players[: len(features)].split(decided),
+            features.split(decided),
+            going_on[: len(features)].split(decided),
+            cut_players.split(rollout.truncated.sum(1).tolist()),
+            strict=True,
+        ):
+            met.append(states[now] * kept)
+            states[now] = self._recurrence.step(inputs, met[-1])
+            cut_met.append(states[cut])
+        met.append(states[players[len(features) :]] * going_on[len(features) :])
+        self._playing = states.clone()  # ready to take over from another actor
+        view = self._network.state_view
+        return replace(
+            rollout,
+            observations=rollout.observations.adding({view: torch.cat(met).cpu()}),
+            cut_off=rollout.cut_off.adding({view: (torch.cat(cut_met) * cut_going_on).cpu()}),
+        )
+
+    def _players(self, observation: Observation[Tensor]) -> tuple[Tensor, Tensor]:
+        """Each row's player, for whom there is then room, and [rows, 1] whether its state still counts."""
+        players, device = observation.views[PLACE] // PLACES, self._network.device
+        if len(players) and (more := int(players.max()) + 1 - len(self._playing)) > 0:
+            self._playing, self._recalled = (
+                torch.nn.functional.pad(states, (0, 0, 0, more)) for states in (self._playing, self._recalled)
+            )
+        return players.to(device), observation.views[LAST_ACTION].any(1, keepdim=True).to(device)

@@ -34,7 +34,9 @@ def steps_needed(
     factory: Callable[[], gym.Env], enough: float, settings: dict[str, Any], seed: int, limit: int
 ) -> int | None:
     """The steps before those episodes began, or None if they do not come within the limit."""
-    env = make_vec_env(lambda: FlattenObservation(FilterObservation(factory(), ["observation"])), COPIES, seed)
+    env = make_vec_env(
+        lambda: FlattenObservation(FilterObservation(factory(), ["observation"])), COPIES, seed
+    )
     watch, normalised = _Watch(enough), VecNormalize(env, gamma=settings["gamma"])
     RecurrentPPO("MlpLstmPolicy", normalised, seed=seed, device="cpu", **settings).learn(limit, watch)
     return watch.reached

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
-from teacher_student.envs.adapters import AdapterSettings
+from teacher_student.envs.adapters import AdapterSettings, TaskSettings
 from teacher_student.envs.atari import AtariSettings
 from teacher_student.envs.bet import BetSettings
 from teacher_student.envs.poker import NoLimitHoldemSettings, PokerSettings
@@ -40,7 +40,8 @@ SECTIONS: list[tuple[str, type[Settings], type[Settings]]] = [
     ("`[env]` for `bet`", BetSettings, EnvSettings),
     ("`[env]` for poker", PokerSettings, EnvSettings),
     ("`[env]` for `nolimit-holdem`", NoLimitHoldemSettings, PokerSettings),
-    ("`[env]` for `rlcard:GAME` and `pettingzoo:ID`", AdapterSettings, EnvSettings),
+    ("`[env]` for rlcard, PettingZoo, Gymnasium and your own tasks", AdapterSettings, EnvSettings),
+    ("`[env]` for the same, except rlcard", TaskSettings, AdapterSettings),
     ("`[rollout]`", RolloutSettings, Settings),
     (
         "Every network: `[student]`, and the tables within `[teacher]`",

@@ -12,9 +12,11 @@ from pydantic import Field, SerializeAsAny
 
 from .environment import EnvSettings
 from .errors import InputError, unknown
+from .imports import anchored
 from .presets import preset_files
 from .registry import env_kind, teacher_kind
 from .rollout import RolloutSettings
+from .runs.formats import implied_settings
 from .settings import Count, Settings, Whole, dotted_keys, validate
 from .student import StudentSettings
 from .teachers import TeacherSettings
@@ -52,10 +54,12 @@ def load_config(
     teacher: str | None = None,
     seed: int | None = None,
     steps: int | None = None,
+    trust_code: bool = False,
 ) -> Config:
     """The checked configuration of a preset's name, a TOML file, a run folder or a nested mapping.
 
     `overrides` maps dotted keys to values. Another teacher starts from its own defaults, on the same views.
+    Code that a run folder names is imported only with `trust_code`.
     """
     table = read_table(source)
     shortcuts = {"teacher.name": teacher, "seed": seed, "steps": steps}
@@ -66,19 +70,44 @@ def load_config(
     if changes.get("teacher.name") not in (None, old.get("name", DEFAULT_TEACHER)):
         _forget_teacher(table)
     _apply(table, changes)
-    return _check_against_env(parse_config(table))
+    config = parse_config(table)
+    if not isinstance(source, Mapping) and _locate(source).is_dir() and "env.id" not in changes:
+        check_trust(config, source, trust_code)
+    return _check_against_env(config)
+
+
+def check_trust(config: Config, run: str | os.PathLike[str], trust_code: bool) -> None:
+    """A run folder may come from a stranger. The object that `train` returns is the user's own."""
+    if (code := config.env.named_code) and not (trust_code or getattr(run, "trained_here", False)):
+        raise InputError(
+            f"{os.fspath(run)} names code to import: {code!r}. If you trust it, add --trust-code "
+            "(in Python, trust_code=True)."
+        )
 
 
 def read_table(source: Source) -> Table:
     """The unchecked settings of anything that `load_config` takes."""
     if isinstance(source, Mapping):
         return _apply({}, dict(_flatten(source)))
+    path = _locate(source)
+    if path.is_dir():
+        table = _read_toml(path / CONFIG_FILE)
+        return _apply(table, implied_settings(path, table))
+    table = _read_toml(path)
+    if isinstance(id := _subtable(table, "env").get("id"), str):
+        table["env"]["id"] = anchored(id, path.parent)
+    return table
+
+
+def _locate(source: str | os.PathLike[str]) -> Path:
     presets = preset_files()
     path = presets.get(source, Path(source)) if isinstance(source, str) else Path(source)
-    if path.is_dir():
-        path /= CONFIG_FILE
-    elif not path.exists() and not path.suffix and len(path.parts) == 1:
+    if not path.exists() and not path.suffix and len(path.parts) == 1:
         raise unknown("preset", str(source), presets)
+    return path
+
+
+def _read_toml(path: Path) -> Table:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -139,7 +168,9 @@ def _subtable(table: Table, name: str) -> Table:
 
 def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in table.items():
-        if isinstance(value, Mapping):
+        if prefix + key == "env.arguments" and isinstance(value, Mapping):  # the user's own, at any depth
+            yield from ((f"env.arguments.{name}", argument) for name, argument in value.items())
+        elif isinstance(value, Mapping):
             yield from _flatten(value, f"{prefix}{key}.")
         else:
             yield prefix + key, list(value) if isinstance(value, tuple) else value

@@ -129,7 +129,7 @@ class EnvSettings(Settings):
     """The [env] table. Each kind of environment registers a subclass that adds its own keys."""
 
     id: str
-    """A registered name, and after a colon its argument if it takes one; or "file.py:name" or "module:name"."""
+    """A registered name, with any argument after a colon; or "file.py:name" or "module:name"."""
     count: Count = 16
     """Copies that are stepped together."""
     workers: Whole = 1

@@ -6,13 +6,16 @@ All chance is in the deal, and every deal has the same tree of actions. A policy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from .environment import Array, Observation
+from .environment import Array, EnvSpec, Observation
+from .history import History
 from .pooling import row_keys
-from .rollout import Actor
+from .rollout import Actor, uses_history
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,29 @@ class GameTree:
         return _equal_pairs(row_keys(self.observations.only(views)).reshape(self.names.shape))
 
     def policy_of(self, actor: Actor) -> Array:
-        logits = actor.logits(self.observations.map(torch.from_numpy))
+        if uses_history(actor):
+            logits = self._logits_along_lines(actor)
+        else:
+            logits = actor.logits(self.observations.map(torch.from_numpy))
         return logits.double().softmax(-1).numpy().reshape(*self.names.shape, -1)
+
+    def _logits_along_lines(self, actor: Actor) -> Tensor:
+        """Play every deal down the line to every node, all at once, and keep the logits on arrival."""
+        nodes, deals = self.names.shape
+        lines: list[list[tuple[int, int]]] = [[] for _ in range(nodes)]  # of (node, action)
+        for node, action in np.argwhere((self.children > 0) & (self.children < nodes)).tolist():
+            lines[self.children[node, action]] = [*lines[node], (node, action)]
+        logits = torch.empty(self.observations.mask.shape)
+        history = History(EnvSpec({}, self.children.shape[1], seats=2), nodes * deals)
+        for depth in range(1 + max(map(len, lines))):
+            at, taken = np.array(
+                [line[depth] if line[depth:] else (end, 0) for end, line in enumerate(lines)]
+            ).T
+            seen = self.observations.map(itemgetter((deals * at[:, None] + np.arange(deals)).ravel()))
+            arrived = torch.tensor([len(line) == depth for line in lines]).repeat_interleave(deals)
+            logits[arrived] = actor.logits(history.mark(seen).map(torch.from_numpy))[arrived]
+            history.note(taken.repeat(deals))
+        return logits
 
 
 def _equal_pairs(labels: Array) -> Array:

@@ -46,6 +46,10 @@ def build_roles(config: Config, spec: EnvSpec) -> tuple[Student, Teacher | Plann
         raise InputError(
             f'rollout.actor is {actor!r}, but the {name} teacher must play itself. Use "teacher".'
         )
+    if isinstance(teacher, Planner) and student.policy.uses_history:
+        raise InputError(
+            f'The {name} teacher plays no episodes. Set student.memory = "none", without last_action.'
+        )
     return student, teacher
 
 
@@ -80,7 +84,9 @@ def _play(config: Config, env: Environment, student: Policy, teacher: Teacher) -
         students = round(share * env.count)
         rollout, scores = collector.collect(size, [(student, students), (other, env.count - students)])
         taken = size if config.env.plays_hands else len(rollout.actions)
-        yield _Lesson(teacher.teach(student.recall(rollout), steps), steps + taken, scores, students / env.count)
+        yield _Lesson(
+            teacher.teach(student.recall(rollout), steps), steps + taken, scores, students / env.count
+        )
         steps += taken
 
 

@@ -41,7 +41,9 @@ class Memory:
         """The rollout with this network's states in it. Call it once for each rollout, whoever played."""
         players, going_on = self._players(rollout.observations)
         cut_players, cut_going_on = self._players(rollout.cut_off)
-        features = torch.cat([self._network.encode(part) for part in self._network.parts(rollout.decisions().views)])
+        features = torch.cat(
+            [self._network.encode(part) for part in self._network.parts(rollout.decisions().views)]
+        )
         times, environments = rollout.truncated.shape
         decided = (rollout.places[: len(features)] // environments).bincount(minlength=times).tolist()
         states, met, cut_met = self._recalled, [], []

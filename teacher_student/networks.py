@@ -73,7 +73,9 @@ class Network(nn.Module):
         kind = _choose_encoder(settings.network, views)
         self._bfloat16 = use_bfloat16(settings.precision, self.device, convolutional=kind != "mlp")
         self._part_rows = 1 + _NUMBERS_PER_PART // sum(math.prod(view.shape) for view in views.values())
-        self.scalers = nn.ModuleList(Scaler(view, settings.standardise_inputs, settings.skip_blank_images) for view in views.values())
+        self.scalers = nn.ModuleList(
+            Scaler(view, settings.standardise_inputs, settings.skip_blank_images) for view in views.values()
+        )
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             self.encoders = nn.ModuleList(_encoder(kind, view) for view in views.values())
@@ -86,7 +88,9 @@ class Network(nn.Module):
             self.recurrence = Recurrence(memory, widths[-1], settings.memory_size) if memory else None
             if memory:
                 widths = [widths[-1] + settings.memory_size, *settings.hidden[1:]]
-                self.memory_norm = nn.LayerNorm(settings.memory_size) if settings.layer_norm else nn.Identity()
+                self.memory_norm = (
+                    nn.LayerNorm(settings.memory_size) if settings.layer_norm else nn.Identity()
+                )
                 self.reader = _mlp(widths, settings.layer_norm)
             self.head = nn.Linear(widths[-1], outputs)
         with torch.no_grad():  # start near the uniform policy, and a value of zero
@@ -104,7 +108,9 @@ class Network(nn.Module):
         if not self.recurrence:
             return self.read_out(features)
         starts = sequence_starts(views[PLACE], views[LAST_ACTION]).to(self.device)
-        return self.read_out(features, self.recurrence(features, views[self.state_view].to(self.device), starts))
+        return self.read_out(
+            features, self.recurrence(features, views[self.state_view].to(self.device), starts)
+        )
 
     @torch.no_grad()
     def infer(self, views: Mapping[str, Tensor]) -> Tensor:

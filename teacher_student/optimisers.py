@@ -38,7 +38,7 @@ class LearnerSettings(NetworkSettings):
     minibatch: Count = 256
     """Targets in one update (the thesis's M)."""
     sequence_length: Count = 64
-    """With memory: the most steps that a gradient passes back through. Fresh ones stop at a rollout's start."""
+    """With memory: the most steps that a gradient passes back through. Also at most a rollout."""
 
 
 def rate_factor(schedule: str, progress: float) -> float:

@@ -125,8 +125,8 @@ class ParallelEnv:
                 if refusals := [reason for worker in self._workers for reason in _receive(worker)]:
                     self._local.close()
                     raise _OnlyHereError(
-                        f"A worker process cannot make this environment. {refusals[0]} Define it in a file of "
-                        "its own, or set env.workers = 1."
+                        f"A worker process cannot make this environment. {refusals[0]} Define it in a file "
+                        "of its own, or set env.workers = 1."
                     )
         except BaseException:
             self._stop_workers()

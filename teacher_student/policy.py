@@ -8,7 +8,7 @@ from torch import Tensor
 from . import distributions
 from .environment import Array, EnvSpec, Observation
 from .errors import InputError
-from .history import History
+from .history import LAST_ACTION, History
 from .memory import Memory
 from .networks import Network, NetworkSettings
 from .rollout import Rollout
@@ -22,12 +22,15 @@ class Prediction(NamedTuple):
 class Policy:
     """Logits and a value head on one trunk. It is built from, and reads, only the views in `spec`."""
 
-    def __init__(self, settings: NetworkSettings, spec: EnvSpec, seed: int = 0, role: str = "student") -> None:
+    def __init__(
+        self, settings: NetworkSettings, spec: EnvSpec, seed: int = 0, role: str = "student"
+    ) -> None:
         self.spec = spec
         self.views = list(spec.views)
         self.network = Network(settings, spec, spec.actions + 1, seed, role)
         self.inputs = self.network.inputs  # what its targets must hold: the views, and any memory
         self.memory = Memory(self.network) if self.network.recurrence else None
+        self.uses_history = LAST_ACTION in self.inputs
         self._history: History | None = None
 
     def recall(self, rollout: Rollout) -> Rollout:
@@ -53,7 +56,7 @@ class Policy:
 
         A policy with memory must be called once at every step, with the copies in the same order.
         """
-        history = self._history_of(observation) if self.memory else None
+        history = self._history_of(observation) if self.uses_history else None
         seen = history.mark(observation) if history else observation
         actions = distributions.sample(self.logits(seen.map(torch.from_numpy)), generator).numpy()
         if history:
@@ -66,8 +69,8 @@ class Policy:
             self._history = History(self.spec, count)
         if count != self._history.count:
             raise InputError(
-                f"This student remembers {self._history.count} episodes, and was shown {count} that are under "
-                "way. Load it once for each batch of environments."
+                f"This student remembers {self._history.count} episodes, and was shown {count} that are "
+                "under way. Load it once for each batch of environments."
             )
         return self._history
 

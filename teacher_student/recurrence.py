@@ -24,8 +24,8 @@ class Recurrence(nn.Module):
         """The next state of each row. Its first `size` numbers are the output."""
         weights = self.cell.all_weights[0]
         if isinstance(self.cell, nn.GRU):
-            return torch.gru_cell(inputs, states, *weights)  # type: ignore[arg-type]
-        return torch.cat(torch.lstm_cell(inputs, states.chunk(2, 1), *weights), 1)  # type: ignore[arg-type]
+            return torch.gru_cell(inputs, states, *weights)
+        return torch.cat(torch.lstm_cell(inputs, states.chunk(2, 1), *weights), 1)
 
     def forward(self, inputs: Tensor, states: Tensor, starts: Tensor) -> Tensor:
         """Outputs for rows that are sequences end to end. Only the state at each of the `starts` is read."""

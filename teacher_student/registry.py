@@ -58,7 +58,11 @@ def env_kind(table: Mapping[str, Any]) -> type[EnvSettings]:
         if colon:
             raise InputError(f"env.id: {name!r} takes no argument (got {id!r}). Use env.arguments.")
     elif not colon:
-        if example := f"{id}:make_env" if id.endswith(".py") else re.fullmatch(r".*-v\d+", id) and f"gymnasium:{id}":
+        if (
+            example := f"{id}:make_env"
+            if id.endswith(".py")
+            else re.fullmatch(r".*-v\d+", id) and f"gymnasium:{id}"
+        ):
             raise InputError(f'Unknown environment {id!r}. Did you mean "{example}"?')
         raise unknown("environment", id, registered.names)
     kind: type[EnvSettings] = resolve_name(_FACTORY_SETTINGS)
@@ -73,7 +77,11 @@ def env_factory(id: str) -> Any:
         return find_named(id)
     except InputError as error:
         name = id.partition(":")[0]
-        if name not in sys.modules and (meant := nearest(name, entry_points(group=_ENVS).names)) and "." not in name:
+        if (
+            name not in sys.modules
+            and (meant := nearest(name, entry_points(group=_ENVS).names))
+            and "." not in name
+        ):
             raise InputError(f"{error} Did you mean {meant!r}?") from None
         raise
 

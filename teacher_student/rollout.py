@@ -32,6 +32,11 @@ class Actor(Protocol):
         """Masked logits [count, actions] on the CPU, for one step of every environment."""
 
 
+def uses_history(actor: Actor) -> bool:
+    """Whether it must be shown an episode's decisions in order, and cannot judge one out of the blue."""
+    return getattr(actor, "uses_history", False)
+
+
 class RolloutSettings(Settings):
     """The [rollout] table."""
 

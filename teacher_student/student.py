@@ -54,7 +54,13 @@ class Student:
     """A policy with its optimiser and target buffer. `spec` holds its own views and no others."""
 
     def __init__(
-        self, settings: FitSettings, spec: EnvSpec, environments: int, total_steps: int, seed: int, role: str = "student"
+        self,
+        settings: FitSettings,
+        spec: EnvSpec,
+        environments: int,
+        total_steps: int,
+        seed: int,
+        role: str = "student",
     ) -> None:
         self._settings = settings
         self.policy = Policy(settings, spec, seed, role)
@@ -90,7 +96,9 @@ class Student:
 
     def _reuse(self, fresh: Targets, updates: int, steps: int) -> list[dict[str, Tensor]]:
         self._buffer.add(replace(fresh, values=None))  # the thesis fits values only when fresh
-        return [self._update(batch, self._settings.reuse_rate, steps) for batch in islice(self._draws(), updates)]
+        return [
+            self._update(batch, self._settings.reuse_rate, steps) for batch in islice(self._draws(), updates)
+        ]
 
     def _draws(self) -> Iterator[Targets]:
         """Minibatches of stored targets, without end. With memory, they are made of whole sequences."""
@@ -98,7 +106,9 @@ class Student:
         if isinstance(self._buffer, TargetBuffer):
             stored = self._buffer.stored()
             while sequences := self._optimiser.sequences(stored.inputs.views):
-                yield from map(stored.select, sequences.shuffled(generator).tensor_split(-(-len(stored) // size)))
+                yield from map(
+                    stored.select, sequences.shuffled(generator).tensor_split(-(-len(stored) // size))
+                )
         while True:
             yield self._buffer.sample(size, generator)
 

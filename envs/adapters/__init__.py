@@ -41,7 +41,7 @@ class AdapterSettings(EnvSettings):
     count: Count = Field(default_factory=lambda given: 512 if _poker_name(given.get("id", "")) else 16)
     """Copies that are stepped together. Default: 512 for poker, else 16."""
     workers: Whole = 0
-    """Processes that step them, this one included; 0 for one per core if a step takes over 0.1 ms, else one."""
+    """Processes that step them, this one included; 0 for one per core if a step takes over 0.1 ms."""
     time_limit: Count = 100_000
     """Steps after which an episode is truncated, if it has not ended by itself."""
 
@@ -169,7 +169,9 @@ class FactorySettings(TaskSettings):
         try:
             inspect.signature(factory).bind(**self.arguments)
         except TypeError as error:
-            raise InputError(f"Cannot call {self.id} with env.arguments = {self.arguments}: {error}.") from None
+            raise InputError(
+                f"Cannot call {self.id} with env.arguments = {self.arguments}: {error}."
+            ) from None
         return factory(**self.arguments)
 
     @property

@@ -1,6 +1,7 @@
 """Seats a trained student at a table of rlcard or PettingZoo."""
 
 import os
+from functools import cache
 from typing import Any
 
 import torch
@@ -14,11 +15,12 @@ from .batch import Decision, record_decision
 from .poker import RULES, PokerReader, State, legal_actions
 
 
-class _Seat:
+class _Table:
     """A student that has been checked against the table that it is to play at."""
 
     def __init__(self, run: str | os.PathLike[str], seed: int | None, spec: EnvSpec, rlcard: Any) -> None:
         self._student, learned = load(run), open_run(run).config.env
+        self._at_seat = cache(lambda seat: load(run) if self._student.uses_history else self._student)
         self._generator = torch.Generator()
         self._generator.seed() if seed is None else self._generator.manual_seed(seed)
         self.poker = PokerReader(rlcard.name) if getattr(rlcard, "name", None) in RULES else None
@@ -30,17 +32,21 @@ class _Seat:
                 )
             if self._student.views != ["observation"]:
                 raise InputError(f"{os.fspath(run)} sees the other hand, which this table does not show.")
-        elif self._student.spec != spec:
+        elif not set(views := self._student.views) <= set(spec.views) or self._student.spec != spec.only(
+            views
+        ):
             raise InputError(f"{os.fspath(run)} learned {learned.id}, which is not this table's game.")
 
-    def choose(self, decision: Decision) -> int:
+    def choose(self, decision: Decision, first: bool) -> int:
+        """`first` is whether this is the seat's first decision of the game."""
         observation = blank_observation(self._student.spec, 1)
         record_decision(decision, observation, 0)
-        return int(self._student.act(observation, self._generator)[0])
+        observation.first[0] = first
+        return int(self._at_seat(decision.seat).act(observation, self._generator)[0])
 
-    def bet(self, state: State) -> int:
+    def bet(self, state: State, first: bool) -> int:
         assert self.poker
-        return legal_actions(state)[self.choose(self.poker.read(state))]
+        return legal_actions(state)[self.choose(self.poker.read(state), first)]
 
 
 class RLCardAgent:
@@ -52,12 +58,14 @@ class RLCardAgent:
         from .rlcard_game import RLCardGame
 
         self._game = RLCardGame(env)
-        self._seat = _Seat(run, seed, self._game.spec, env)
+        self._table = _Table(run, seed, self._game.spec, env)
 
     def step(self, state: State) -> int:
-        if self._seat.poker:
-            return self._seat.bet(state)
-        return self._seat.choose(self._game.read(state, self._game.rlcard.get_player_id()))
+        player = self._game.rlcard.get_player_id()
+        first = all(actor != player for actor, _ in self._game.rlcard.action_recorder)
+        if self._table.poker:
+            return self._table.bet(state, first)
+        return self._table.choose(self._game.read(state, player), first)
 
     def eval_step(self, state: State) -> tuple[int, dict[str, Any]]:
         return self.step(state), {}
@@ -69,13 +77,24 @@ class PettingZooAgent:
     def __init__(self, run: str | os.PathLike[str], env: Any, seed: int | None = None) -> None:
         from .pettingzoo_game import PettingZooGame
 
-        self._env, self._game = env, PettingZooGame(env)
-        self._seat = _Seat(run, seed, self._game.spec, self._game.rlcard)
+        config = open_run(run).config
+        views = None if config.env.plays_hands else config.student.view
+        self._env, self._game = env, PettingZooGame(env, views, getattr(config.env, "flatten", False))
+        self._table = _Table(run, seed, self._game.spec, self._game.rlcard)
+        self._playing: set[str] = set()
 
     def act(self) -> int | None:
         """The action of the agent whose turn it is, or None if that agent is done."""
-        if self._game.is_done(self._env.agent_selection):
+        agent = self._env.agent_selection
+        if self._game.is_done(agent):
+            self._playing.discard(agent)
             return None
-        if self._seat.poker:
-            return self._seat.bet(self._game.rlcard.get_state(self._game.rlcard.get_player_id()))
-        return self._seat.choose(self._game.observe())
+        first, self._playing = agent not in self._playing, self._playing | {agent}
+        if self._table.poker:
+            return self._table.bet(self._game.rlcard.get_state(self._game.rlcard.get_player_id()), first)
+        decision = self._game.observe()
+        return self._game.actions[decision.seat][self._table.choose(decision, first)]
+
+    def reset(self) -> None:
+        """Forget the game. A student with memory needs this only if `act` was not called at its end."""
+        self._playing = set()

@@ -51,7 +51,9 @@ class GymnasiumGame:
 
     def observe(self) -> Decision:
         seen = self._observation, self._info
-        return Decision(self._reader.read(*seen, self._views), self._reader.legal(*seen, self.spec.actions), 0)
+        return Decision(
+            self._reader.read(*seen, self._views), self._reader.legal(*seen, self.spec.actions), 0
+        )
 
     def close(self) -> None:
         self._env.close()

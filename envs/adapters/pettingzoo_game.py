@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pettingzoo
+from gymnasium.spaces import Dict
 from pettingzoo.env_registry.exceptions import FailedToImport
 
 from teacher_student.errors import InputError, unknown
@@ -29,9 +30,9 @@ class PettingZooGame:
         self._env, self._agents = env, list(env.possible_agents)
         self.actions = [discrete_actions(env.action_space(agent)) for agent in self._agents]
         spaces = [env.observation_space(agent) for agent in self._agents]
-        keys = [getattr(space, "keys", list)() for space in spaces]
+        keys = {key for space in spaces if isinstance(space, Dict) for key in space}
         # A key that only some players have is all zeros for the others.
-        extra = [name for name in views or [] if not any(name in some for some in keys)]
+        extra = [name for name in views or [] if name not in keys]
         self._readers = [ViewReader(space, extra, self._extras, flatten) for space in spaces]
         self.spec = seated_spec([reader.views for reader in self._readers], max(map(len, self.actions)))
         self._shown = self.spec.only(views)
@@ -59,7 +60,9 @@ class PettingZooGame:
         seat, seen = self._agents.index(agent), (self._env.observe(agent), self._env.infos[agent])
         reader = self._readers[seat]
         views = reader.read(*seen, [name for name in self._shown.views if name in reader.views])
-        return Decision(seated_views(self._shown, views, seat), reader.legal(*seen, len(self.actions[seat])), seat)
+        return Decision(
+            seated_views(self._shown, views, seat), reader.legal(*seen, len(self.actions[seat])), seat
+        )
 
     def is_done(self, agent: str) -> bool:
         return bool(self._env.terminations[agent] or self._env.truncations[agent])

@@ -13,7 +13,9 @@ def seated_spec(by_seat: Sequence[Mapping[str, ViewSpec]], actions: int) -> EnvS
     for name in dict.fromkeys(name for offered in by_seat for name in offered):
         forms = [offered[name] for offered in by_seat if name in offered]
         if len({form.shape[:-1] for form in forms}) > 1:
-            raise InputError(f"The players see {name!r} as images of different sizes. Set env.flatten = true.")
+            raise InputError(
+                f"The players see {name!r} as images of different sizes. Set env.flatten = true."
+            )
         shape, dtype = max(forms)
         views[name] = ViewSpec((*shape[:-1], shape[-1] + len(by_seat)), dtype)
     return EnvSpec(views, actions, len(by_seat))

@@ -72,7 +72,9 @@ class Extras(NamedTuple):
 class ViewReader:
     """Offers the observation, or each key of a Dict one. `info` keys and `state()` are read only if named."""
 
-    def __init__(self, space: Space, named: Sequence[str], extras: Callable[[], Extras], flatten: bool) -> None:
+    def __init__(
+        self, space: Space, named: Sequence[str], extras: Callable[[], Extras], flatten: bool
+    ) -> None:
         self._keyed = isinstance(space, spaces.Dict)
         parts = dict(space.spaces) if isinstance(space, spaces.Dict) else {"observation": space}
         self._observed = set(parts)

@@ -7,7 +7,8 @@ import torch
 from numba import njit
 
 from teacher_student.environment import Array
-from teacher_student.rollout import Actor
+from teacher_student.errors import InputError
+from teacher_student.rollout import Actor, uses_history
 
 from .betting import HAND, Hand, act, begin, bet_after, hole_of, shown_board
 from .cards import hand_strength
@@ -25,6 +26,10 @@ class LocalBestResponse:
     both players only checked and called afterwards. Before `first_round`, it calls."""
 
     def __init__(self, rules: Rules, rival: Actor, random: np.random.Generator, first_round: int = 0) -> None:
+        if uses_history(rival):
+            raise InputError(
+                "Local best response cannot read a player that has memory. Choose another opponent."
+            )
         self._rules, self._rival, self._random, self._first_round = rules, rival, random, first_round
         self._holdings = all_holdings(rules)
         self._sets = (1 << self._holdings).sum(1)

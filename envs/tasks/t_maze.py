@@ -38,4 +38,7 @@ class TMaze(Task):
 
     def _observe(self) -> Seen:
         seen = {0: self._goal, self._length: JUNCTION}.get(self._position, CORRIDOR)
-        return {"observation": seen, "state": np.array([self._goal, self._position / self._length], np.float32)}
+        return {
+            "observation": seen,
+            "state": np.array([self._goal, self._position / self._length], np.float32),
+        }

@@ -2,6 +2,8 @@ import json
 
 import click
 
+from .options import trust_option
+
 
 @click.command("eval")
 @click.argument("run")
@@ -12,8 +14,9 @@ import click
 )
 @click.option("--seed", metavar="N", default=0, show_default=True, help="Picks the episodes.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@trust_option
 def evaluate(
-    run: str, role: str, against: str | None, episodes: int | None, seed: int, as_json: bool
+    run: str, role: str, against: str | None, episodes: int | None, seed: int, as_json: bool, trust_code: bool
 ) -> None:
     """Score a run's student alone, on episodes that training never saw.
 
@@ -22,7 +25,9 @@ def evaluate(
     """
     from .. import evaluation
 
-    result = evaluation.evaluate(run, role=role, against=against, episodes=episodes, seed=seed)
+    result = evaluation.evaluate(
+        run, role=role, against=against, episodes=episodes, seed=seed, trust_code=trust_code
+    )
     if as_json:
         click.echo(json.dumps(vars(result)))
         return

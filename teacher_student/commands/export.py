@@ -1,11 +1,14 @@
 import click
 
+from .options import trust_option
+
 
 @click.command()
 @click.argument("run")
 @click.option("--format", required=True, type=click.Choice(["table", "chart"]), help="JSON, or a picture.")
 @click.option("-o", "--out", "file", required=True, metavar="FILE", help="A new file.")
-def export(run: str, format: str, file: str) -> None:
+@trust_option  # as every command that takes a run does, though no format needs the environment
+def export(run: str, format: str, file: str, trust_code: bool) -> None:
     """Write the student's whole strategy for a small poker game."""
     from ..runs.export import export
 

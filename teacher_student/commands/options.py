@@ -34,6 +34,11 @@ def _overrides(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) ->
     return overrides
 
 
+trust_option = click.option(
+    "--trust-code", is_flag=True, help="Import any file or module that the run folder names."
+)
+
+
 def configuration_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.option("--teacher", metavar="NAME", help="Use this teacher, with its own defaults."),
@@ -47,6 +52,7 @@ def configuration_options(command: Callable[..., None]) -> Callable[..., None]:
         ),
         click.option("--seed", type=parse_value, metavar="N", help="The seed of the whole run."),
         click.option("--steps", type=parse_value, metavar="N", help="Environment steps to learn from."),
+        trust_option,
     ]
     for option in reversed(options):
         command = option(command)

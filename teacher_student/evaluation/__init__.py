@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..config import check_trust
 from ..errors import InputError, unknown
 from ..game_tree import exploitability
 from ..hands import as_player
@@ -54,10 +55,12 @@ def evaluate(
     against: str | os.PathLike[str] | None = None,
     episodes: int | None = None,
     seed: int = 0,
+    trust_code: bool = False,
 ) -> Evaluation:
     """Play whole episodes with one role alone, sampling its policy. Only the players' views are produced.
 
     In a game, the other seats go to `against`: the name of an opponent ("random" by default), or another run.
+    Code that the run folder names is imported only with `trust_code`.
     """
     if role not in ("student", "teacher"):
         raise unknown("role", role, ["student", "teacher"])
@@ -65,6 +68,7 @@ def evaluate(
         raise InputError(f"episodes must be 1 or more, and seed 0 or more (got {episodes} and {seed}).")
     opened = open_run(run)
     config = opened.config
+    check_trust(config, run, trust_code)
     actor = load(run) if role == "student" else load_teacher(opened)
     if not isinstance(actor, Actor):
         raise InputError(f"The {config.teacher.name} teacher has no policy of its own to score.")

@@ -19,9 +19,8 @@ from ..errors import InputError
 from ..loop import build_roles
 from ..policy import Policy
 from ..state import State, Stateful
+from .formats import FORMAT, SUMMARY_FILE
 
-FORMAT = 1
-SUMMARY_FILE = "run.json"
 STUDENT_FILE = "student.safetensors"
 TEACHER_FILE = "teacher.safetensors"
 METRICS_FILE = "metrics.csv"
@@ -38,6 +37,7 @@ class Run:
     env_steps: int
     train_seconds: float
     hands: int  # the steps that were hands of poker
+    trained_here: bool = False  # by this process, so any code that it names has already run
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -120,7 +120,7 @@ def _tensors(file: Path) -> State:
 def _moved_to(table: Table, device: str) -> Table:
     changes: dict[str, Any] = {"device": device, "precision": "float32"}
     return {
-        key: _moved_to(value, device) if isinstance(value, dict) else changes.get(key, value)
+        key: _moved_to(value, device) if isinstance(value, dict) and key != "env" else changes.get(key, value)
         for key, value in table.items()
     }
 

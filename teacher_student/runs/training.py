@@ -1,6 +1,7 @@
 """`train`: runs the loop, and keeps its results in a run folder."""
 
 import os
+import re
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
@@ -27,6 +28,7 @@ def train(
     steps: int | None = None,
     out: str | os.PathLike[str] | None = None,
     progress: bool = True,
+    trust_code: bool = False,
 ) -> Run:
     """Train a student, and return its run. The configuration is given as for `load_config`.
 
@@ -34,8 +36,12 @@ def train(
     what has been learned is saved before KeyboardInterrupt goes on.
     """
     started = time.perf_counter()
-    config = load_config(source, overrides, teacher=teacher, seed=seed, steps=steps)
-    name = config.env.id.replace(":", "-") if isinstance(source, Mapping) else Path(source).stem
+    config = load_config(source, overrides, teacher=teacher, seed=seed, steps=steps, trust_code=trust_code)
+    name = (
+        re.sub(r"[^\w-]+", "-", Path(config.env.id).name)
+        if isinstance(source, Mapping)
+        else Path(source).stem
+    )
     with ExitStack() as stack:
         env = stack.enter_context(closing(open_env(config.env, config.env.count, config.views)))
         student, instructor = build_roles(config, env.spec)
@@ -53,7 +59,15 @@ def train(
         taken = hands = 0
 
         def save() -> Run:
-            run = Run(path, config, env.spec, taken, round(time.perf_counter() - started, 3), hands)
+            run = Run(
+                path,
+                config,
+                env.spec,
+                taken,
+                round(time.perf_counter() - started, 3),
+                hands,
+                trained_here=True,
+            )
             save_run(run, student.policy, instructor)
             metrics.flush(run.train_seconds)
             if metrics.rows:

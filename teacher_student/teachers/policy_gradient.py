@@ -45,9 +45,9 @@ class RuleSettings(TeacherSettings):
     """The most rewards in a return before it bootstraps; 0 to go on to the end of the rollout."""
     standardise_advantages: bool = True
     """Give each rollout's advantages zero mean and unit variance."""
-    standardise_returns: bool = True
+    standardise_returns: bool = Field(default_factory=lambda given: given["standardise_advantages"])
     """Let the critic learn returns less their running mean and over their spread, so that rewards of any size
-    are learned alike."""
+    are learned alike. Default: `standardise_advantages`."""
     reward_clip: NonNegativeFloat = 0.0
     """Learn from rewards clipped to ± this; 0 for no clipping. Scores are never clipped."""
     critic: CriticSettings = CriticSettings()
@@ -75,7 +75,11 @@ class PolicyGradient:
             )
         self._returns = Scaler(ViewSpec((), "float32")) if settings.standardise_returns else None
         self._critic = None
-        if privileged or settings.critic.kind == "network" or (settings.critic.remembers and settings.critic.kind == "auto"):
+        if (
+            privileged
+            or settings.critic.kind == "network"
+            or (settings.critic.remembers and settings.critic.kind == "auto")
+        ):
             spec = classroom.critic_spec(privileged)
             seed = derive_seed(classroom.seed, "critic")
             self._critic = Regressor(settings.critic, spec, 1, classroom.total_steps, seed)

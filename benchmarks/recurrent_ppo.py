@@ -39,4 +39,5 @@ def steps_needed(
     )
     watch, normalised = _Watch(enough), VecNormalize(env, gamma=settings["gamma"])
     RecurrentPPO("MlpLstmPolicy", normalised, seed=seed, device="cpu", **settings).learn(limit, watch)
+    print(np.round([np.mean(x) for x in np.array_split(watch.scores, 8)], 2))
     return watch.reached

@@ -13,6 +13,7 @@ from teacher_student.envs.poker import NoLimitHoldemSettings, PokerSettings
 from teacher_student.config import Config
 from teacher_student.environment import EnvSettings
 from teacher_student.optimisers import LearnerSettings
+from teacher_student.registry import list_teachers, teacher_kind
 from teacher_student.rollout import RolloutSettings
 from teacher_student.settings import Settings
 from teacher_student.student import FitSettings, StudentSettings
@@ -31,6 +32,14 @@ INTRODUCTION = """# Settings
 
 `python docs/settings.py` writes this page from the code. `teacher-student show PRESET` prints the values
 that a preset ends up with.
+"""
+FAMILIES = """
+## Defaults that depend on the environment
+
+These replace the defaults above. A "task" is any environment but Atari and poker.
+
+| Teacher | In | Defaults |
+|---|---|---|
 """
 # heading, settings, and the settings that an earlier section has covered
 SECTIONS: list[tuple[str, type[Settings], type[Settings]]] = [
@@ -74,10 +83,17 @@ def rows(kind: type[Settings], covered: type[Settings]) -> Iterator[str]:
         yield f"| `{name}` | {default} | {' '.join(field.description.split())}{listed} |\n"
 
 
+def family_rows() -> Iterator[str]:
+    for teacher in list_teachers():
+        for family, defaults in teacher_kind(teacher["name"]).family_defaults.items():
+            listed = ", ".join(f"`{key} = {json.dumps(value)}`" for key, value in defaults.items())
+            yield f"| `{teacher['name']}` | {family} | {listed} |\n"
+
+
 def page() -> str:
     header = "| Key | Default | Meaning |\n|---|---|---|\n"
     sections = (f"\n## {title}\n\n{header}{''.join(rows(*kinds))}" for title, *kinds in SECTIONS)
-    return INTRODUCTION + "".join(sections)
+    return INTRODUCTION + "".join(sections) + FAMILIES + "".join(family_rows())
 
 
 if __name__ == "__main__":

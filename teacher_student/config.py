@@ -30,7 +30,7 @@ Source = str | os.PathLike[str] | Mapping[str, Any]
 class Config(Settings):
     seed: Annotated[Whole, Field(lt=2**63)] = 0
     """Decides everything random in the run."""
-    steps: Count = 100_000
+    steps: Count = 250_000
     """The most decisions taken for learning, summed over all environments and whoever acts. Poker counts
     hands, and the terminal histories that a teacher visits in the game tree."""
     env: SerializeAsAny[EnvSettings]
@@ -125,7 +125,7 @@ def parse_config(table: Table) -> Config:
     task = env_kind(_subtable(table, "env"))
     keys = [*dotted_keys(Config), *dotted_keys(task, "env."), *dotted_keys(teacher, "teacher.")]
     env = validate(task, table["env"], "env.", keys)
-    defaults = teacher.defaults | (teacher.poker_defaults if env.plays_hands else {})
+    defaults = teacher.defaults | teacher.family_defaults.get(env.family, {})
     _apply(table, defaults | dict(_flatten(table)))
     chosen = {"env": env, "teacher": validate(teacher, table["teacher"], "teacher.", keys)}
     return validate(Config, table | chosen, elsewhere=keys)

@@ -26,6 +26,12 @@ def uniform(mask: Tensor) -> Tensor:
     return mask / mask.sum(-1, keepdim=True)
 
 
+def centred(logits: Tensor, mask: Tensor) -> Tensor:
+    """The same policy's logits with a mean of zero over the legal actions, and zeros for the others."""
+    logits = logits * mask
+    return (logits - (uniform(mask) * logits).sum(-1, keepdim=True)) * mask
+
+
 def match_regrets(regrets: Tensor, mask: Tensor) -> Tensor:
     """Probabilities in proportion to positive regret. Where there is none, the best actions share evenly."""
     regrets = masked(regrets, mask)

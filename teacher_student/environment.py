@@ -168,6 +168,11 @@ class EnvSettings(Settings):
         """Whether this is a short zero-sum game for two, played and counted in whole hands."""
         return False
 
+    @property
+    def family(self) -> str:
+        """Which of a teacher's defaults suit it: "poker", "atari" or "task"."""
+        return "poker" if self.plays_hands else "task"
+
     def game_tree(self) -> "GameTree | None":
         """The whole game, if it is small enough."""
         return None

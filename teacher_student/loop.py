@@ -8,6 +8,7 @@ from .config import Config
 from .environment import Environment, EnvSpec
 from .errors import InputError, TrainingError
 from .hands import HandCollector
+from .hints import Hints
 from .policy import Policy
 from .rollout import Actor, Collector
 from .seeds import derive_seed
@@ -74,6 +75,9 @@ def iterate(
 def _play(config: Config, env: Environment, student: Policy, teacher: Teacher) -> Iterator[_Lesson]:
     """Lessons from experience."""
     collector = (HandCollector if config.env.plays_hands else Collector)(env, config.seed)
+    hidden, hints = [name for name in config.teacher.view if name not in student.views], None
+    if hidden and student.memory and config.student.hint_weight:
+        hints = Hints(env.spec.only(hidden), derive_seed(config.seed, "hints"))
     explores = isinstance(teacher, Explorer)
     other: Actor = teacher if isinstance(teacher, Actor) else student
     if isinstance(teacher, Explorer):
@@ -84,9 +88,9 @@ def _play(config: Config, env: Environment, student: Policy, teacher: Teacher) -
         students = round(share * env.count)
         rollout, scores = collector.collect(size, [(student, students), (other, env.count - students)])
         taken = size if config.env.plays_hands else len(rollout.actions)
-        yield _Lesson(
-            teacher.teach(student.recall(rollout), steps), steps + taken, scores, students / env.count
-        )
+        targets = teacher.teach(student.recall(rollout), steps)
+        targets = hints.added_to(targets, rollout) if hints else targets
+        yield _Lesson(targets, steps + taken, scores, students / env.count)
         steps += taken
 
 

@@ -33,7 +33,7 @@ class NetworkSettings(Settings):
     memory: Literal["auto", "none", "gru", "lstm"] = "auto"
     """The recurrent layer. For a student, "auto" is "lstm" if the teacher has a view that it lacks, except in
     poker, whose views hold the whole hand. For other networks it is "none"."""
-    memory_size: Count = 128
+    memory_size: Count = 64
     """Its width."""
     last_action: bool = False
     """Also read the player's own previous action. A network with memory always does."""

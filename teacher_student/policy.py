@@ -12,11 +12,13 @@ from .history import LAST_ACTION, History
 from .memory import Memory
 from .networks import Network, NetworkSettings
 from .rollout import Rollout
+from .targets import HINTS
 
 
 class Prediction(NamedTuple):
     logits: Tensor  # [batch, actions], masked
     values: Tensor  # [batch]; meaningful only if the teacher gives value targets
+    guesses: Tensor  # [batch, HINTS], or [batch, 0] without memory
 
 
 class Policy:
@@ -27,7 +29,7 @@ class Policy:
     ) -> None:
         self.spec = spec
         self.views = list(spec.views)
-        self.network = Network(settings, spec, spec.actions + 1, seed, role)
+        self.network = Network(settings, spec, spec.actions + 1 + HINTS * settings.remembers, seed, role)
         self.inputs = self.network.inputs  # what its targets must hold: the views, and any memory
         self.memory = Memory(self.network) if self.network.recurrence else None
         self.uses_history = LAST_ACTION in self.inputs
@@ -76,4 +78,6 @@ class Policy:
 
 
 def _split(outputs: Tensor, mask: Tensor) -> Prediction:
-    return Prediction(distributions.masked(outputs[:, :-1], mask.to(outputs.device)), outputs[:, -1])
+    actions = mask.shape[-1]
+    logits = distributions.masked(outputs[:, :actions], mask.to(outputs.device))
+    return Prediction(logits, outputs[:, actions], outputs[:, actions + 1 :])

@@ -38,8 +38,3 @@ def estimate_advantages(
         for time in reversed(range(len(rewards) - 1)):
             advantages[time] += carry[time] * advantages[time + 1]
     return advantages
-
-
-def standardise(advantages: Tensor) -> Tensor:
-    """Zero mean and unit variance, so that a step size means the same at any scale of reward."""
-    return (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)

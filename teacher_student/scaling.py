@@ -1,4 +1,4 @@
-"""Turns a raw view into a network's input."""
+"""Brings views, and advantages, to one size whatever their units."""
 
 import torch
 from torch import Tensor, nn
@@ -52,6 +52,24 @@ class Scaler(nn.Module):
         variance = self.variance.mean() if self._is_image else self.variance
         size = variance + (self.mean.square().mean() if self._is_image else self.mean.square())
         self.gain[...] = (variance + (size / 100).clamp(1e-30, 1e-8)).rsqrt()  # tiny units count in full
+
+
+class Standardiser(nn.Module):
+    """Gives each batch zero mean, and divides it by the spread of about the last `window` batches."""
+
+    count: Tensor
+    variance: Tensor
+
+    def __init__(self, window: int) -> None:
+        super().__init__()
+        self._window = window
+        self.register_buffer("count", torch.tensor(0))
+        self.register_buffer("variance", torch.tensor(0.0, dtype=torch.float64))
+
+    def forward(self, batch: Tensor) -> Tensor:
+        self.count += 1
+        self.variance.lerp_(batch.std(correction=0).double().square(), 1 / min(int(self.count), self._window))
+        return (batch - batch.mean()) / (self.variance.sqrt().float() + 1e-8)
 
 
 def _shows_something(images: Tensor) -> Tensor:

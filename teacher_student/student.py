@@ -29,6 +29,8 @@ class FitSettings(LearnerSettings):
     For the student of a teacher that labels with a policy of its own, the default is cross-entropy."""
     value_rate: NonNegativeFloat = Field(default_factory=lambda given: given["learning_rate"])
     """The rate for the value head's squared error (α_v). Default: `learning_rate`."""
+    hint_weight: NonNegativeFloat = 3.0
+    """For a student with memory: the weight of its error in guessing the views that only the teacher has."""
     buffer: Literal["recent", "reservoir"] = "recent"
     """Fit fresh targets, then reuse recent ones; or only fit the weighted average of all there have been."""
     reuse: Whole = 0
@@ -113,7 +115,7 @@ class Student:
             yield self._buffer.sample(size, generator)
 
     def _update(self, targets: Targets, rate: float, steps: int) -> dict[str, Tensor]:
-        logits, values = self.policy.forward(targets.inputs)
+        logits, values, guesses = self.policy.forward(targets.inputs)
         target_logits = distributions.masked(targets.logits, targets.inputs.mask)
         loss = (targets.weights * LOSSES[self._settings.loss](target_logits, logits)).mean()
         measured = {"policy_loss": loss.detach(), "entropy": distributions.entropy(logits.detach()).mean()}
@@ -122,6 +124,10 @@ class Student:
             measured["value_loss"] = value_loss.detach()
             # One trunk takes one step, so the value's own rate enters as a weight.
             loss = loss + self._settings.value_rate / rate * value_loss
+        if targets.hints is not None:
+            hint_loss = (guesses - targets.hints).square().mean()
+            measured["hint_loss"] = hint_loss.detach()
+            loss = loss + self._settings.hint_weight * hint_loss
         self._optimiser.descend(loss, rate, steps)
         return measured
 

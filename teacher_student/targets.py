@@ -8,6 +8,8 @@ from torch import Tensor
 from . import distributions
 from .environment import Observation
 
+HINTS = 64
+
 
 @dataclass(frozen=True)
 class Targets:
@@ -17,13 +19,14 @@ class Targets:
     logits: Tensor  # φ′ [rows, actions], where σ′ = softmax(φ′)
     weights: Tensor  # [rows]
     values: Tensor | None = None  # [rows], for the student's value head
+    hints: Tensor | None = None  # [rows, HINTS], for a student with memory to guess
 
     def __len__(self) -> int:
         return len(self.weights)
 
     def map(self, function: Callable[[Tensor], Tensor]) -> "Targets":
-        values = None if self.values is None else function(self.values)
-        return Targets(self.inputs.map(function), function(self.logits), function(self.weights), values)
+        optional = (None if tensor is None else function(tensor) for tensor in (self.values, self.hints))
+        return Targets(self.inputs.map(function), function(self.logits), function(self.weights), *optional)
 
     def select(self, rows: Tensor) -> "Targets":
         rows = rows.to(self.weights.device)
@@ -33,8 +36,8 @@ class Targets:
         return self.map(lambda tensor: tensor[rows])
 
     def tensors(self) -> list[Tensor]:
-        values = [] if self.values is None else [self.values]
-        return [*self.inputs.arrays(), self.logits, self.weights, *values]
+        optional = [tensor for tensor in (self.values, self.hints) if tensor is not None]
+        return [*self.inputs.arrays(), self.logits, self.weights, *optional]
 
 
 def improve_logits(
@@ -59,10 +62,8 @@ def mirror_step(
     It is magnetic mirror descent with a uniform magnet (Sokota et al., 2023). A shift of all the logits
     changes no policy, so φ′ is given a mean of zero over the legal actions.
     """
-    improved = (logits + step_size * advantages) * mask / (1 + step_size * regularisation)
-    return distributions.masked(
-        improved - (distributions.uniform(mask) * improved).sum(-1, keepdim=True), mask
-    )
+    improved = (logits + step_size * advantages) / (1 + step_size * regularisation)
+    return distributions.masked(distributions.centred(improved, mask), mask)
 
 
 def squared_error(target_logits: Tensor, logits: Tensor) -> Tensor:

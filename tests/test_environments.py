@@ -13,7 +13,7 @@ EVERY_KIND = pytest.mark.parametrize(
     ("id", "settings"),
     [
         *((id, NOISY) for id in ("pong", "atari:seaquest")),
-        *((id, {}) for id in ("catch", "bet", "leduc", "nolimit-holdem")),
+        *((id, {}) for id in ("catch", "bet", "leduc", "nolimit-holdem", "tiger", "gymnasium:Taxi-v4")),
         *((f"rlcard:{name}", {}) for name in ("no-limit-holdem", "uno", "blackjack")),
         *((f"pettingzoo:classic/{name}", {}) for name in ("leduc_holdem-v4", "tictactoe-v3", "rps-v2")),
     ],

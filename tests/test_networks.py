@@ -5,16 +5,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from teacher_student import InputError, hardware
-from teacher_student.environment import ViewSpec
+from teacher_student.environment import EnvSpec, ViewSpec
 from teacher_student.networks import Network, NetworkSettings
-from teacher_student.scaling import Scaler
+from teacher_student.scaling import Scaler, Standardiser
 
 FRAMES = {"pixels": ViewSpec((84, 84, 4), "uint8")}
 CPU = torch.device("cpu")
 
 
 def build(views=FRAMES, seed=0, **settings):
-    return Network(NetworkSettings(**{"device": "cpu"} | settings), views, outputs=7, seed=seed)
+    return Network(NetworkSettings(**{"device": "cpu"} | settings), EnvSpec(views, 6), outputs=7, seed=seed)
 
 
 @pytest.mark.parametrize(
@@ -74,6 +74,24 @@ def test_scaling_leaves_its_input_alone():
     scaler.observe(view)
     assert scaler(view).tolist() == [[-1], [1]]
     assert view.tolist() == [[1], [5]]
+
+
+def test_black_frames_can_be_left_out_of_the_scaling():
+    frames = torch.arange(1, 9, dtype=torch.uint8).view(2, 2, 2, 1)
+    flickering = torch.cat([frames, 0 * frames])
+    plain, skipping = (Scaler(ViewSpec((2, 2, 1), "uint8"), skip_blanks=skip) for skip in (False, True))
+    plain.observe(frames)
+    skipping.observe(flickering)
+    skipping.observe(0 * frames)
+    assert torch.equal(skipping(flickering), torch.cat([plain(frames), 0 * frames]))
+
+
+def test_advantages_are_divided_by_the_spread_of_recent_batches():
+    alone, recent = Standardiser(1), Standardiser(10)
+    assert alone(torch.tensor([3.0])).tolist() == [0]
+    assert alone(torch.tensor([1.0, 5.0])).tolist() == [-1, 1]
+    assert recent(torch.tensor([-1.0, 1.0])).tolist() == [-1, 1]
+    assert recent(torch.tensor([-7.0, 7.0])).tolist() == pytest.approx([-1.4, 1.4])
 
 
 def test_unstandardised_inputs_are_passed_on_whole():

@@ -3,7 +3,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from teacher_student.returns import estimate_advantages, standardise
+from teacher_student.returns import estimate_advantages
 
 numbers = st.floats(-10, 10)
 # reward, value, next value, what follows
@@ -72,8 +72,3 @@ def test_importance_weights_cut_the_trace_at_another_policys_action():
         [1, 2, 4], [0] * 3, [0] * 3, ["on"] * 3, discount=1, gae_lambda=1, importance=importance
     )
     assert result == [2, 2, 4]
-
-
-def test_standardising_one_or_equal_advantages_gives_zero():
-    assert standardise(torch.tensor([3.0])).tolist() == [0]
-    assert standardise(torch.tensor([1.0, 5.0])).tolist() == [-1, 1]

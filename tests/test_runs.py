@@ -39,7 +39,8 @@ def test_every_preset_trains_and_is_scored(name, tmp_path):
     short = {"env.count": 4} | ({"env.max_frames": 400} if name.startswith("pong") else {})
     run = train(tmp_path, name, short, steps=600)
     assert run.env_steps == 600
-    assert abs(teacher_student.evaluate(run, episodes=2).return_mean) <= (100 if run.hands else 2)
+    small_scores = name.startswith(("pong", "catch"))
+    assert abs(teacher_student.evaluate(run, episodes=2).return_mean) <= (2 if small_scores else 200)
 
 
 def test_the_same_seed_gives_the_same_run_whatever_the_workers(tmp_path):

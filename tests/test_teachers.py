@@ -6,6 +6,7 @@ import torch
 from helpers import collect, observation_of, same_state, set_up
 
 import teacher_student
+from teacher_student.environment import blank_observation
 from teacher_student.rollout import Collector
 
 PRIVILEGED = {"teacher.view": ["state"]}
@@ -37,15 +38,15 @@ def test_a_tiny_pixel_task_is_learned(teacher, overrides, tmp_path):
 def test_defaults_follow_the_mean_of_a_bet_and_not_its_usual_outcome(bet, take, view, teacher, tmp_path):
     config = {"env": {"id": "bet", **bet}, "student": {"view": ["blank"]}, "teacher": {"view": view}}
     run = teacher_student.train(config, teacher=teacher, steps=40_000, out=tmp_path, progress=False)
-    logits = teacher_student.load(run).logits(observation_of(blank=torch.zeros(1, 1)))
-    assert logits.softmax(-1)[0, int(take)] > 0.9
+    student = teacher_student.load(run)
+    assert (student.act(blank_observation(student.spec, 1000)) == take).mean() > 0.9
 
 
 def test_a_privileged_critic_sees_the_students_views_too():
     _, env, student, teacher = set_up("catch", PRIVILEGED)
     rollout = collect(env, student.policy, 2)
     values = teacher._critic.predict(rollout.decisions())
-    for name, view in rollout.decisions().views.items():
+    for name, view in rollout.decisions().only(["pixels", "state"]).views.items():
         changed = replace(rollout.decisions(), views=rollout.decisions().views | {name: view.flip(0)})
         assert not torch.equal(teacher._critic.predict(changed), values)
 
@@ -67,7 +68,7 @@ def test_rewards_are_clipped_for_learning_and_never_in_the_log(tmp_path):
     config = {
         "env": {"id": "bet", "chance": 1, "win": 50},
         "student": {"view": ["blank"], "learning_rate": 1e-9},
-        "teacher": {"reward_clip": 1},
+        "teacher": {"reward_clip": 1, "standardise_returns": False},
     }
     _, env, student, teacher = set_up(config)
     rollout, scores = Collector(env, 0).collect(4, [(student.policy, env.count)])
@@ -82,7 +83,8 @@ def test_rewards_are_clipped_for_learning_and_never_in_the_log(tmp_path):
 def test_the_critics_returns_have_their_own_lambda():
     targets = []
     for value_lambda in (0, 1):
-        overrides = {"teacher": {"value_lambda": value_lambda, "discount": 0.5}, "env.count": 1}
+        rule = {"value_lambda": value_lambda, "discount": 0.5, "standardise_returns": False}
+        overrides = {"teacher": rule, "env.count": 1}
         _, env, student, teacher = set_up("catch", overrides)
         targets.append(teacher.teach(collect(env, student.policy, 4), 0))
     assert torch.equal(targets[0].logits, targets[1].logits)

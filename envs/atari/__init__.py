@@ -44,6 +44,10 @@ class AtariSettings(EnvSettings):
             raise InputError('env.id must name the game, as in "atari:breakout".')
         return game
 
+    @property
+    def family(self) -> str:
+        return "atari"
+
     def build(self, count: int, views: Sequence[str] | None) -> Environment:
         try:
             from .batch import Atari

@@ -15,7 +15,11 @@ def implied_settings(folder: Path, table: dict[str, Any]) -> dict[str, Any]:
         if json.loads((folder / SUMMARY_FILE).read_bytes())["format"] == 1:
             implied: dict[str, Any] = {"student.memory": "none"}
             if table["teacher"]["name"] in ("policy-gradient", "full-state"):
-                implied["teacher.standardise_returns"] = False
+                implied |= {
+                    "teacher.standardise_returns": False,
+                    "teacher.logit_decay": 0.0,
+                    "teacher.advantage_window": 1,
+                }
             if table["env"]["id"].startswith("pettingzoo:"):
                 implied["env.flatten"] = True
             return implied

@@ -93,7 +93,8 @@ class TeacherSettings(Settings):
 
     # What suits this teacher in the other tables, by dotted key, unless they say otherwise.
     defaults: ClassVar[dict[str, Any]] = {"student.loss": "cross-entropy"}
-    poker_defaults: ClassVar[dict[str, Any]] = {}  # more of the same, for any table, in poker
+    # More of the same, for any table, by the environment's family.
+    family_defaults: ClassVar[dict[str, dict[str, Any]]] = {}
 
     @abstractmethod
     def build(self, classroom: Classroom) -> Teacher | Planner: ...

@@ -27,6 +27,8 @@ class FullStateSettings(RuleSettings):
     """Targets are the teacher's logits divided by this: below 1, they leave out some of its exploration."""
     policy: FitSettings = FitSettings()
 
+    family_defaults = {"task": {"teacher.standardise_returns": True}}
+
     def build(self, classroom: Classroom) -> "FullState":
         return FullState(self, classroom)
 

@@ -17,22 +17,24 @@ class MirrorDescentSettings(TeacherSettings):
     """Improves the student's logits by every action's value, with a pull towards uniform play."""
 
     step_size: PositiveFloat = 2.0
-    """η, the size of the step in logits, for advantages with a root mean square of 1. In poker, 0.1."""
+    """η, the size of the step in logits, for advantages with a root mean square of 1."""
     regularisation: NonNegativeFloat = 0.02
-    """τ, the weight of the policy's entropy at the start. In poker, 0.2."""
+    """τ, the weight of the policy's entropy at the start."""
     final_regularisation: NonNegativeFloat = 0.0
-    """τ at the end, reached in a straight line. In poker 0.1, below which self-play circles."""
+    """τ at the end, reached in a straight line. In poker, self-play circles below 0.1."""
     discount: Fraction = 0.99
     """γ. Hands of poker are never discounted."""
     critic: ActionCriticSettings = ActionCriticSettings()
 
     # φ′ is linear in Q, so squared error pools the values over the hidden state before the softmax.
     defaults = {"student.loss": "squared-error"}
-    poker_defaults = {
-        "teacher.step_size": 0.1,
-        "teacher.regularisation": 0.2,
-        "teacher.final_regularisation": 0.1,
-        "student.epochs": 2,
+    family_defaults = {
+        "poker": {
+            "teacher.step_size": 0.1,
+            "teacher.regularisation": 0.2,
+            "teacher.final_regularisation": 0.1,
+            "student.epochs": 2,
+        }
     }
 
     def build(self, classroom: Classroom) -> "MirrorDescent":

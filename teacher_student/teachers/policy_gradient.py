@@ -3,22 +3,24 @@
 from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
-from torch import Tensor
+from torch import Tensor, nn
 
 from .. import distributions
 from ..credit import Credit
 from ..environment import Observation, ViewSpec
 from ..errors import InputError
 from ..optimisers import LearnerSettings
-from ..returns import standardise
 from ..rollout import Rollout
-from ..scaling import Scaler
+from ..scaling import Scaler, Standardiser
 from ..seeds import derive_seed
-from ..settings import Fraction, Whole
+from ..settings import Count, Fraction, Whole
 from ..state import State, join, part
 from ..targets import Targets, improve_logits
 from . import Classroom, TeacherSettings
 from .estimators import Regressor
+
+# Clipping would count a rare large reward for less than its share of the mean.
+_FIT = {"learning_rate": 2e-3, "epochs": 2, "max_gradient_norm": 0.0}
 
 
 class CriticSettings(LearnerSettings):
@@ -35,6 +37,9 @@ class RuleSettings(TeacherSettings):
     """α, the size of the step in logits."""
     entropy_bonus: NonNegativeFloat = 0.01
     """The weight of the policy's entropy in the step; 0 for none."""
+    logit_decay: NonNegativeFloat = 0.0
+    """τ, a pull on the logits towards uniform play, which fades over the run. Unlike the entropy bonus, it
+    brings back an action that has been all but given up."""
     discount: Fraction = 0.99
     """γ."""
     gae_lambda: Fraction = 0.9
@@ -44,10 +49,11 @@ class RuleSettings(TeacherSettings):
     n_steps: Whole = 0
     """The most rewards in a return before it bootstraps; 0 to go on to the end of the rollout."""
     standardise_advantages: bool = True
-    """Give each rollout's advantages zero mean and unit variance."""
-    standardise_returns: bool = Field(default_factory=lambda given: given["standardise_advantages"])
-    """Let the critic learn returns less their running mean and over their spread, so that rewards of any size
-    are learned alike. Default: `standardise_advantages`."""
+    """Give advantages zero mean and unit variance."""
+    advantage_window: Count = 1
+    """About how many rollouts that variance is taken over. With 1, a rare large reward shrinks itself."""
+    standardise_returns: bool = False
+    """Standardise the returns that the critic learns, so that rewards of any size are learned alike."""
     reward_clip: NonNegativeFloat = 0.0
     """Learn from rewards clipped to ± this; 0 for no clipping. Scores are never clipped."""
     critic: CriticSettings = CriticSettings()
@@ -58,6 +64,22 @@ class PolicyGradientSettings(RuleSettings):
 
     # φ′ is linear in A, so its mean follows the mean return. The mean of σ′ follows the most common one.
     defaults = {"student.loss": "squared-error"}
+    family_defaults = {
+        "task": {
+            "teacher.step_size": 3.0,
+            "teacher.entropy_bonus": 0.0,
+            "teacher.logit_decay": 0.004,
+            "teacher.gae_lambda": 0.7,
+            "teacher.value_lambda": 0.9,
+            "teacher.advantage_window": 32,
+            "teacher.standardise_returns": True,
+            **{
+                f"{role}.{key}": value
+                for role in ("student", "teacher.critic")
+                for key, value in _FIT.items()
+            },
+        }
+    }
 
     def build(self, classroom: Classroom) -> "PolicyGradient":
         return PolicyGradient(self, classroom)
@@ -67,6 +89,7 @@ class PolicyGradient:
     def __init__(self, settings: RuleSettings, classroom: Classroom) -> None:
         self._settings = settings
         self._student = classroom.student
+        self._total_steps = classroom.total_steps
         privileged = [name for name in settings.view if name not in self._student.views]
         if privileged and settings.critic.kind == "head":
             raise InputError(
@@ -74,6 +97,7 @@ class PolicyGradient:
                 'Set teacher.critic.kind = "network", or remove that from teacher.view.'
             )
         self._returns = Scaler(ViewSpec((), "float32")) if settings.standardise_returns else None
+        self._advantages = Standardiser(settings.advantage_window)
         self._critic = None
         if (
             privileged
@@ -107,15 +131,18 @@ class PolicyGradient:
             self._critic.fit(decisions, returns[:, None], weights[:, None], steps)
 
         if settings.standardise_advantages:
-            advantages = standardise(advantages)
+            advantages = self._advantages(advantages)
         improved = improve_logits(
             logits, rollout.actions, advantages, settings.step_size, settings.entropy_bonus
         )
+        if settings.logit_decay:
+            decay = settings.logit_decay * (1 - steps / self._total_steps) ** 3  # gone well before the end
+            improved -= settings.step_size * decay * distributions.centred(logits, decisions.mask)
         inputs = decisions.only(self._student.inputs)
         return Targets(inputs, improved, weights, None if self._critic else returns)
 
     def _predict(self, observation: Observation[Tensor]) -> tuple[Tensor, Tensor]:
-        logits, values = self._student.predict(observation)
+        logits, values, _ = self._student.predict(observation)
         if self._critic:
             values = self._critic.predict(observation)[:, 0]
         if self._returns:
@@ -123,11 +150,15 @@ class PolicyGradient:
         return logits, values
 
     def get_state(self) -> State:
-        returns = join({"returns": self._returns.state_dict()}) if self._returns else {}
-        return returns | (self._critic.get_state() if self._critic else {})
+        scales = {name: scale.state_dict() for name, scale in self._running_scales().items()}
+        return join(scales) | (self._critic.get_state() if self._critic else {})
 
     def set_state(self, state: State) -> None:
-        if self._returns:
-            self._returns.load_state_dict(part(state, "returns"))
+        for name, scale in self._running_scales().items():
+            scale.load_state_dict(part(state, name))
         if self._critic:
             self._critic.set_state(state)
+
+    def _running_scales(self) -> dict[str, nn.Module]:
+        scales: dict[str, nn.Module] = {"returns": self._returns} if self._returns else {}
+        return scales | ({"advantages": self._advantages} if self._settings.advantage_window > 1 else {})

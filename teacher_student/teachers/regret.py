@@ -43,7 +43,7 @@ class RegretSettings(TeacherSettings):
     critic: ActionCriticSettings = ActionCriticSettings()
 
     defaults = {"student.loss": "cross-entropy", "student.buffer": "reservoir"}
-    poker_defaults = {"teacher.critic.trace": 1.0}
+    family_defaults = {"poker": {"teacher.critic.trace": 1.0}}
 
     def build(self, classroom: Classroom) -> "Regret":
         return Regret(self, classroom)

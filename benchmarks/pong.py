@@ -26,8 +26,14 @@ class Figures(NamedTuple):
         return self.score >= target.score and all(cost <= limit for cost, limit in costs)
 
 
-TARGETS = {"pong-privileged": Figures(19, 500_000, 300, 3), "pong": Figures(18, 1_000_000, 720, 3)}
-UNSEEN_SEEDS = {"pong-privileged": (4, 5, 6), "pong": (7, 8, 9)}  # tuning saw lower ones, and 100 to 108
+TARGETS = {
+    "pong-privileged": Figures(19, 500_000, 300, 3),
+    "pong": Figures(18, 1_000_000, 720, 3),
+    "pong-flicker": Figures(18, 1_500_000, 1500, 3),
+}
+# Tuning saw seeds below 4, and from 100.
+UNSEEN_SEEDS = {"pong-privileged": (4, 5, 6), "pong": (7, 8, 9)}
+OTHER_SEEDS = (10, 11, 12)
 
 
 @click.command(help=__doc__)
@@ -38,7 +44,7 @@ def main(presets: tuple[str, ...], seeds: tuple[int, ...]) -> None:
     print_header("Preset", "Seed", "Score", "Steps", "`train`", "Peak memory", "`eval`", "Targets")
     verdicts = []
     for preset in presets or TARGETS:
-        for seed in seeds or UNSEEN_SEEDS[preset]:
+        for seed in seeds or UNSEEN_SEEDS.get(preset, OTHER_SEEDS):
             run = folder / f"{preset}-{seed}"
             seconds, gigabytes = measure("train", preset, "--seed", seed, "--out", run)
             started = time.perf_counter()

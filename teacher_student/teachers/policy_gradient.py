@@ -1,5 +1,6 @@
 """The thesis's teacher: one step of policy gradient on the student's own logits (chapter 4)."""
 
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
@@ -20,7 +21,7 @@ from . import Classroom, TeacherSettings
 from .estimators import Regressor
 
 # Clipping would count a rare large reward for less than its share of the mean.
-_FIT = {"learning_rate": 2e-3, "epochs": 2, "max_gradient_norm": 0.0}
+_FIT = {"learning_rate": 1.5e-3, "epochs": 2, "max_gradient_norm": 0.0}
 
 
 class CriticSettings(LearnerSettings):
@@ -54,6 +55,8 @@ class RuleSettings(TeacherSettings):
     """About how many rollouts that variance is taken over. With 1, a rare large reward shrinks itself."""
     standardise_returns: bool = False
     """Standardise the returns that the critic learns, so that rewards of any size are learned alike."""
+    end_at_rewards: bool = False
+    """End each return at its first reward. It suits a game of separate points, in which time costs nothing."""
     reward_clip: NonNegativeFloat = 0.0
     """Learn from rewards clipped to ± this; 0 for no clipping. Scores are never clipped."""
     critic: CriticSettings = CriticSettings()
@@ -66,12 +69,12 @@ class PolicyGradientSettings(RuleSettings):
     defaults = {"student.loss": "squared-error"}
     family_defaults = {
         "task": {
-            "teacher.step_size": 3.0,
+            "teacher.step_size": 4.0,
             "teacher.entropy_bonus": 0.0,
-            "teacher.logit_decay": 0.004,
-            "teacher.gae_lambda": 0.7,
-            "teacher.value_lambda": 0.9,
-            "teacher.advantage_window": 32,
+            "teacher.logit_decay": 0.0015,
+            "teacher.gae_lambda": 0.85,
+            "teacher.value_lambda": 0.95,
+            "teacher.advantage_window": 1000,
             "teacher.standardise_returns": True,
             **{
                 f"{role}.{key}": value
@@ -111,6 +114,8 @@ class PolicyGradient:
     def teach(self, rollout: Rollout, steps: int) -> Targets:
         settings = self._settings
         rollout = self._critic.recall(rollout) if self._critic else rollout
+        if settings.end_at_rewards:
+            rollout = replace(rollout, terminated=rollout.terminated | rollout.rewards.any(-1))
         decisions, count = rollout.decisions(), len(rollout.actions)
         logits, values = self._predict(rollout.observations)
         cut_off_values = self._predict(rollout.cut_off)[1] if rollout.truncated.any() else None

@@ -109,6 +109,19 @@ def test_released_runs_still_open_and_play_well(folder, role):
     assert teacher_student.evaluate(folder, role=role, episodes=200).return_mean >= 0.9
 
 
+def test_released_games_score_as_they_did():
+    fixtures = RELEASED_RUNS[0].parent
+    kuhn = teacher_student.evaluate(fixtures / "kuhn-format-1", episodes=2)
+    assert kuhn.exploitability == pytest.approx(0.0059667, abs=1e-6)
+    tictactoe = teacher_student.evaluate(fixtures / "tictactoe-format-1", episodes=400)
+    assert tictactoe.return_mean == pytest.approx(0.2275, abs=0.02)
+
+
+def test_a_run_of_format_1_keeps_the_settings_that_it_had():
+    config = teacher_student.load_config(RELEASED_RUNS[0])
+    assert (config.student.memory, config.teacher.standardise_returns) == ("none", False)
+
+
 @pytest.mark.parametrize(
     ("name", "damage", "message"),
     [

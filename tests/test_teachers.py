@@ -42,6 +42,18 @@ def test_defaults_follow_the_mean_of_a_bet_and_not_its_usual_outcome(bet, take, 
     assert (student.act(blank_observation(student.spec, 1000)) == take).mean() > 0.9
 
 
+def test_a_loss_too_rare_for_most_rollouts_to_show_counts_in_full(tmp_path):
+    bet = {"id": "bet", "chance": 0.998, "win": 1, "loss": -1000, "count": 128}
+    config, chances = {"env": bet, "student": {"view": ["blank"]}, "rollout": {"length": 4}}, []
+    usual = {"teacher.advantage_window": 1, "student.max_gradient_norm": 1.0}
+    for name, overrides in (("default", {}), ("usual", usual)):
+        run = teacher_student.train(config, overrides, steps=60_000, out=tmp_path / name, progress=False)
+        student = teacher_student.load(run)
+        chances.append(student.act(blank_observation(student.spec, 1000)).mean())
+    assert chances[0] < 0.2
+    assert chances[1] > 0.8
+
+
 def test_a_privileged_critic_sees_the_students_views_too():
     _, env, student, teacher = set_up("catch", PRIVILEGED)
     rollout = collect(env, student.policy, 2)

@@ -5,6 +5,7 @@
 Run it on an idle machine with 2 cores. It exits with 1 if a target is missed.
 """
 
+import math
 import sys
 import time
 from typing import NamedTuple
@@ -30,7 +31,9 @@ TARGETS = {
     "pong-privileged": Figures(19, 500_000, 300, 3),
     "pong": Figures(18, 1_000_000, 720, 3),
     "pong-flicker": Figures(18, 1_500_000, 1500, 3),
+    "sticky": Figures(17, 1_000_000, math.inf, 3),
 }
+VARIANTS = {"sticky": ("pong-privileged", "--set", "env.sticky_actions=0.25", "--steps", 1_000_000)}
 # Tuning saw seeds below 4, and from 100.
 UNSEEN_SEEDS = {"pong-privileged": (4, 5, 6), "pong": (7, 8, 9)}
 OTHER_SEEDS = (10, 11, 12)
@@ -46,7 +49,9 @@ def main(presets: tuple[str, ...], seeds: tuple[int, ...]) -> None:
     for preset in presets or TARGETS:
         for seed in seeds or UNSEEN_SEEDS.get(preset, OTHER_SEEDS):
             run = folder / f"{preset}-{seed}"
-            seconds, gigabytes = measure("train", preset, "--seed", seed, "--out", run)
+            seconds, gigabytes = measure(
+                "train", *VARIANTS.get(preset, [preset]), "--seed", seed, "--out", run
+            )
             started = time.perf_counter()
             result = score(run, "--episodes", EPISODES, "--seed", seed)
             eval_seconds = time.perf_counter() - started

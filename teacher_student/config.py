@@ -154,7 +154,8 @@ def _check_against_env(config: Config) -> Config:
     view, memory = config.student.view or list(spec.views), config.student.memory
     if memory == "auto":
         sees_less = not set(config.teacher.view) <= set(view)
-        memory = "lstm" if sees_less and not config.env.plays_hands else "none"
+        suits = not config.env.plays_hands and config.student.buffer != "reservoir"
+        memory = "lstm" if sees_less and suits else "none"
     student = config.student.model_copy(update={"view": view, "memory": memory})
     return config.model_copy(update={"student": student})
 

@@ -46,6 +46,9 @@ class EnvSpec:
                 raise unknown("view", name, self.views)
         return EnvSpec({name: self.views[name] for name in views}, self.actions, self.seats)
 
+    def adding(self, views: Mapping[str, ViewSpec]) -> "EnvSpec":
+        return EnvSpec({**self.views, **views}, self.actions, self.seats)
+
 
 @dataclass(frozen=True)
 class Observation(Generic[A]):

@@ -15,7 +15,7 @@ from torch import Tensor
 from .environment import Array, EnvSpec, Observation
 from .history import History
 from .pooling import row_keys
-from .rollout import Actor, uses_history
+from .rollout import Actor, remembers
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class GameTree:
         return _equal_pairs(row_keys(self.observations.only(views)).reshape(self.names.shape))
 
     def policy_of(self, actor: Actor) -> Array:
-        if uses_history(actor):
+        if remembers(actor):
             logits = self._logits_along_lines(actor)
         else:
             logits = actor.logits(self.observations.map(torch.from_numpy))

@@ -3,8 +3,6 @@
 Both travel as views, so a row keeps its place in a sequence however it is shuffled, stored or selected.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from .environment import Array, EnvSpec, Observation, ViewSpec
@@ -14,9 +12,12 @@ PLACE = "(place)"  # player × PLACES + the decisions that it has taken; a playe
 PLACES = 2**40
 
 
+def with_last_action(spec: EnvSpec) -> EnvSpec:
+    return spec.adding({LAST_ACTION: ViewSpec((spec.actions,), "bool")})
+
+
 def with_history(spec: EnvSpec) -> EnvSpec:
-    added = {LAST_ACTION: ViewSpec((spec.actions,), "bool"), PLACE: ViewSpec((), "int64")}
-    return replace(spec, views=spec.views | added)
+    return with_last_action(spec).adding({PLACE: ViewSpec((), "int64")})
 
 
 class History:

@@ -47,10 +47,8 @@ def build_roles(config: Config, spec: EnvSpec) -> tuple[Student, Teacher | Plann
         raise InputError(
             f'rollout.actor is {actor!r}, but the {name} teacher must play itself. Use "teacher".'
         )
-    if isinstance(teacher, Planner) and student.policy.uses_history:
-        raise InputError(
-            f'The {name} teacher plays no episodes. Set student.memory = "none", without last_action.'
-        )
+    if isinstance(teacher, Planner) and student.policy.remembers:
+        raise InputError(f'The {name} teacher plays no episodes. Set student.memory = "none".')
     return student, teacher
 
 

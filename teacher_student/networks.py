@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from .environment import EnvSpec, ViewSpec
 from .errors import InputError
 from .hardware import choose_device, use_bfloat16
-from .history import LAST_ACTION, PLACE, with_history
+from .history import LAST_ACTION, PLACE, with_last_action
 from .recurrence import Recurrence, sequence_starts
 from .scaling import Scaler
 from .settings import Count, Settings
@@ -35,8 +35,6 @@ class NetworkSettings(Settings):
     poker, whose views hold the whole hand. For other networks it is "none"."""
     memory_size: Count = 64
     """Its width."""
-    last_action: bool = False
-    """Also read the player's own previous action. A network with memory always does."""
     layer_norm: bool = True
     """Normalise each fully connected layer."""
     standardise_inputs: bool = True
@@ -64,8 +62,7 @@ class Network(nn.Module):
     ) -> None:
         super().__init__()
         memory = settings.memory if settings.remembers else None
-        names = [*spec.views, LAST_ACTION] if memory or settings.last_action else list(spec.views)
-        views = with_history(spec).only(names).views
+        views = with_last_action(spec).views if memory else spec.views
         self.views = list(views)
         self.state_view = f"(memory of the {role})"
         self.inputs = [*views, PLACE, self.state_view] if memory else self.views

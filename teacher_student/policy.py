@@ -8,7 +8,7 @@ from torch import Tensor
 from . import distributions
 from .environment import Array, EnvSpec, Observation
 from .errors import InputError
-from .history import LAST_ACTION, History
+from .history import History
 from .memory import Memory
 from .networks import Network, NetworkSettings
 from .rollout import Rollout
@@ -32,7 +32,7 @@ class Policy:
         self.network = Network(settings, spec, spec.actions + 1 + HINTS * settings.remembers, seed, role)
         self.inputs = self.network.inputs  # what its targets must hold: the views, and any memory
         self.memory = Memory(self.network) if self.network.recurrence else None
-        self.uses_history = LAST_ACTION in self.inputs
+        self.remembers = settings.remembers
         self._history: History | None = None
 
     def recall(self, rollout: Rollout) -> Rollout:
@@ -58,7 +58,7 @@ class Policy:
 
         A policy with memory must be called once at every step, with the copies in the same order.
         """
-        history = self._history_of(observation) if self.uses_history else None
+        history = self._history_of(observation) if self.remembers else None
         seen = history.mark(observation) if history else observation
         actions = distributions.sample(self.logits(seen.map(torch.from_numpy)), generator).numpy()
         if history:

@@ -32,9 +32,9 @@ class Actor(Protocol):
         """Masked logits [count, actions] on the CPU, for one step of every environment."""
 
 
-def uses_history(actor: Actor) -> bool:
+def remembers(actor: Actor) -> bool:
     """Whether it must be shown an episode's decisions in order, and cannot judge one out of the blue."""
-    return getattr(actor, "uses_history", False)
+    return getattr(actor, "remembers", False)
 
 
 class RolloutSettings(Settings):
@@ -160,7 +160,7 @@ class Collector:
 
 
 def _ask(actors: list[tuple[Actor, int]], observation: Observation[Tensor]) -> Tensor:
-    """Each actor's logits for its environments. It is shown all, which costs no more than a part."""
+    """Each actor's logits for its environments. It is shown all, and the rest of its answer is dropped."""
     parts, start = [], 0
     for actor, count in actors:
         if count:

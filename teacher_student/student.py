@@ -1,5 +1,6 @@
 """The supervised half: fits a policy to targets, whoever made them (thesis Algorithm 1)."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -108,9 +109,8 @@ class Student:
         if isinstance(self._buffer, TargetBuffer):
             stored = self._buffer.stored()
             while sequences := self._optimiser.sequences(stored.inputs.views):
-                yield from map(
-                    stored.select, sequences.shuffled(generator).tensor_split(-(-len(stored) // size))
-                )
+                parts = sequences.shuffled(generator).tensor_split(math.ceil(len(stored) / size))
+                yield from map(stored.select, parts)
         while True:
             yield self._buffer.sample(size, generator)
 

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 import teacher_student
 from teacher_student import InputError
 from teacher_student.commands import main
+from teacher_student.registry import env_settings
 
 TASK = """
 from dataclasses import dataclass
@@ -78,6 +79,12 @@ def test_a_run_folder_imports_nothing_without_trust(id, folder):
 
     assert command("show", run.path, "--trust-code").exit_code == 0
     assert (folder / "imported").exists()
+
+
+def test_a_module_inside_an_argument_counts_as_named_code():
+    table = {"id": "gymnasium:GymV26Environment-v0", "arguments": {"env_id": "stranger:Task-v0"}}
+    assert env_settings(table).named_code == "stranger"
+    assert env_settings({"id": "gymnasium:CartPole-v1"}).named_code is None
 
 
 def test_an_entry_point_may_name_a_plain_factory_and_needs_no_trust(folder):

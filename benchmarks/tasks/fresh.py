@@ -1,7 +1,7 @@
 """Tasks of other shapes and units, written after the defaults were fixed and never tuned on.
 
-Each shows `observation` and `state`. `best` is the highest mean return without the state, and `chance` that of
-random play.
+Each shows `observation` and `state`. `best` is the highest mean return without the state, and `chance` that
+of random play.
 """
 
 import gymnasium as gym

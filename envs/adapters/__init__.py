@@ -143,7 +143,9 @@ class GymnasiumSettings(TaskSettings):
 
     @property
     def named_code(self) -> str | None:
-        return self.id.partition(":")[2].rpartition(":")[0] or None
+        # Some of Gymnasium's environments take another's id as an argument.
+        ids = [self.id.partition(":")[2], *self.arguments.values()]
+        return next((id.rpartition(":")[0] for id in ids if isinstance(id, str) and ":" in id), None)
 
 
 class PettingZooSettings(TaskSettings):

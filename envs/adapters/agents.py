@@ -20,7 +20,7 @@ class _Table:
 
     def __init__(self, run: str | os.PathLike[str], seed: int | None, spec: EnvSpec, rlcard: Any) -> None:
         self._student, learned = load(run), open_run(run).config.env
-        self._at_seat = cache(lambda seat: load(run) if self._student.uses_history else self._student)
+        self._at_seat = cache(lambda seat: load(run) if self._student.remembers else self._student)
         self._generator = torch.Generator()
         self._generator.seed() if seed is None else self._generator.manual_seed(seed)
         self.poker = PokerReader(rlcard.name) if getattr(rlcard, "name", None) in RULES else None
@@ -32,9 +32,7 @@ class _Table:
                 )
             if self._student.views != ["observation"]:
                 raise InputError(f"{os.fspath(run)} sees the other hand, which this table does not show.")
-        elif not set(views := self._student.views) <= set(spec.views) or self._student.spec != spec.only(
-            views
-        ):
+        elif self._student.spec != spec.only([name for name in self._student.views if name in spec.views]):
             raise InputError(f"{os.fspath(run)} learned {learned.id}, which is not this table's game.")
 
     def choose(self, decision: Decision, first: bool) -> int:

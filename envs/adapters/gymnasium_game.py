@@ -1,6 +1,7 @@
 """One copy of a Gymnasium environment."""
 
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
@@ -19,9 +20,11 @@ _PACKAGES = {"ALE/": "ale_py", "BabyAI-": "minigrid", "MiniGrid-": "minigrid", "
 
 def make_gymnasium(id: str, arguments: Mapping[str, Any]) -> Any:
     module, _, name = id.rpartition(":")
-    known = [package for start, package in _PACKAGES.items() if name.startswith(start) and find_spec(package)]
-    for package in [module] if module else known:
-        import_named(package)
+    if module:
+        import_named(module)
+    for start, package in _PACKAGES.items():
+        if name.startswith(start) and find_spec(package):
+            import_module(package)
     try:
         return gymnasium.make(name, **arguments)
     except gymnasium.error.UnregisteredEnv as error:

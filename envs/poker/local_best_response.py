@@ -8,7 +8,7 @@ from numba import njit
 
 from teacher_student.environment import Array
 from teacher_student.errors import InputError
-from teacher_student.rollout import Actor, uses_history
+from teacher_student.rollout import Actor, remembers
 
 from .betting import HAND, Hand, act, begin, bet_after, hole_of, shown_board
 from .cards import hand_strength
@@ -26,7 +26,7 @@ class LocalBestResponse:
     both players only checked and called afterwards. Before `first_round`, it calls."""
 
     def __init__(self, rules: Rules, rival: Actor, random: np.random.Generator, first_round: int = 0) -> None:
-        if uses_history(rival):
+        if remembers(rival):
             raise InputError(
                 "Local best response cannot read a player that has memory. Choose another opponent."
             )

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from pydantic import Field
@@ -10,7 +10,7 @@ from pydantic import Field
 from ..environment import EnvSettings, EnvSpec, ViewSpec
 from ..errors import InputError
 from ..game_tree import GameTree
-from ..history import LAST_ACTION, with_history
+from ..history import with_last_action
 from ..policy import Policy
 from ..rollout import Actor, Rollout
 from ..settings import Names, Settings
@@ -66,9 +66,8 @@ class Classroom:
         spec, network = self.spec.only(self.with_student_views(views)), self.student.network
         if not network.recurrence or self.env.plays_hands:
             return spec
-        spec = with_history(spec).only([*spec.views, LAST_ACTION])
         remembered = ViewSpec((network.recurrence.state_size,), "float32")
-        return replace(spec, views=spec.views | {network.state_view: remembered})
+        return with_last_action(spec).adding({network.state_view: remembered})
 
     def game_tree(self, teacher: str) -> GameTree:
         """The whole game, for a teacher that must be able to walk it at least once."""

@@ -47,7 +47,7 @@ class FullState:
             derive_seed(classroom.seed, "policy"),
             role="teacher",
         )
-        self.uses_history = self._learner.policy.uses_history
+        self.remembers = self._learner.policy.remembers
         self._coach = PolicyGradient(settings, replace(classroom, student=self._learner.policy))
 
     def teach(self, rollout: Rollout, steps: int) -> Targets:

@@ -1,6 +1,5 @@
 """The thesis's teacher: one step of policy gradient on the student's own logits (chapter 4)."""
 
-from dataclasses import replace
 from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
@@ -28,7 +27,8 @@ class CriticSettings(LearnerSettings):
     """The [teacher.critic] table. The other keys apply only to a network of its own."""
 
     kind: Literal["auto", "head", "network"] = "auto"
-    """The policy's value head, or a network of its own; "auto" is the head unless a view is privileged."""
+    """The policy's value head, or a network of its own; "auto" is the head, without a privileged view or
+    `memory`."""
 
 
 class RuleSettings(TeacherSettings):
@@ -55,8 +55,6 @@ class RuleSettings(TeacherSettings):
     """About how many rollouts that variance is taken over. With 1, a rare large reward shrinks itself."""
     standardise_returns: bool = False
     """Standardise the returns that the critic learns, so that rewards of any size are learned alike."""
-    end_at_rewards: bool = False
-    """End each return at its first reward. It suits a game of separate points, in which time costs nothing."""
     reward_clip: NonNegativeFloat = 0.0
     """Learn from rewards clipped to ± this; 0 for no clipping. Scores are never clipped."""
     critic: CriticSettings = CriticSettings()
@@ -102,11 +100,8 @@ class PolicyGradient:
         self._returns = Scaler(ViewSpec((), "float32")) if settings.standardise_returns else None
         self._advantages = Standardiser(settings.advantage_window)
         self._critic = None
-        if (
-            privileged
-            or settings.critic.kind == "network"
-            or (settings.critic.remembers and settings.critic.kind == "auto")
-        ):
+        kind = settings.critic.kind
+        if kind == "network" or (kind == "auto" and (privileged or settings.critic.remembers)):
             spec = classroom.critic_spec(privileged)
             seed = derive_seed(classroom.seed, "critic")
             self._critic = Regressor(settings.critic, spec, 1, classroom.total_steps, seed)
@@ -114,8 +109,6 @@ class PolicyGradient:
     def teach(self, rollout: Rollout, steps: int) -> Targets:
         settings = self._settings
         rollout = self._critic.recall(rollout) if self._critic else rollout
-        if settings.end_at_rewards:
-            rollout = replace(rollout, terminated=rollout.terminated | rollout.rewards.any(-1))
         decisions, count = rollout.decisions(), len(rollout.actions)
         logits, values = self._predict(rollout.observations)
         cut_off_values = self._predict(rollout.cut_off)[1] if rollout.truncated.any() else None

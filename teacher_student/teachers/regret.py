@@ -67,10 +67,10 @@ class Regret:
     def __init__(self, settings: RegretSettings, classroom: Classroom) -> None:
         if not classroom.env.plays_hands:
             raise InputError(f"The regret teacher is for two-player poker, which {classroom.env.id} is not.")
-        if settings.regrets.remembers or settings.regrets.last_action or classroom.student.uses_history:
+        if settings.regrets.remembers or classroom.student.remembers:
             raise InputError(
                 "Regrets are kept by information set, and poker's views hold the whole hand. "
-                'Set memory = "none" in student and in teacher.regrets, without last_action.'
+                'Set memory = "none" in student and in teacher.regrets.'
             )
         self._settings = settings
         self._student = classroom.student

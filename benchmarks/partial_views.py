@@ -28,6 +28,14 @@ def _fresh(name: str, episodes: int) -> Task:
     return Task(f"{HERE}/tasks/fresh.py:{name}", f"best {kind.best:g}, random {kind.chance:g}", episodes)
 
 
+SPARSE = {  # tuned on DoorKey, on seeds from 100
+    "teacher.step_size": 5,
+    "teacher.gae_lambda": 0.7,
+    "teacher.value_lambda": 0.9,
+    "teacher.advantage_window": 32,
+    "student.learning_rate": 2e-3,
+    "teacher.critic.learning_rate": 2e-3,
+}
 TASKS = {
     "tiger": Task("tiger", "4.90 (best 5.16)", 50_000),
     "t-maze": Task("t-maze", "0.95 (best 1)", 2000),
@@ -37,8 +45,8 @@ TASKS = {
     "boxes": _fresh("Boxes", 10_000),
     "drift": _fresh("Drift", 4000),
     "insurance": _fresh("Insurance", 10_000),
-    "door-key": Task(f"{HERE}/tasks/outside.py:door_key", "0.9", 500, {"steps": 60_000}),
-    "repeat-previous": Task(f"{HERE}/tasks/outside.py:repeat_previous", "0.95", 500, {"steps": 120_000}),
+    "door-key": Task(f"{HERE}/tasks/outside.py:door_key", "0.9", 500, {"steps": 80_000, **SPARSE}),
+    "repeat-previous": Task(f"{HERE}/tasks/outside.py:repeat_previous", "0.95", 500, {"steps": 110_000}),
 }
 
 

@@ -1,7 +1,6 @@
 """Carries a recurrent network's state from each decision to the same player's next one."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
@@ -9,9 +8,7 @@ from torch import Tensor
 from .environment import Observation
 from .history import LAST_ACTION, PLACE, PLACES
 from .networks import Network
-
-if TYPE_CHECKING:
-    from .rollout import Rollout
+from .rollout import Rollout
 
 
 class Memory:
@@ -37,7 +34,7 @@ class Memory:
         return self._network.read_out(features, states[:, : self._recurrence.size]).cpu()
 
     @torch.no_grad()
-    def recall(self, rollout: "Rollout") -> "Rollout":
+    def recall(self, rollout: Rollout) -> Rollout:
         """The rollout with this network's states in it. Call it once for each rollout, whoever played."""
         players, going_on = self._players(rollout.observations)
         cut_players, cut_going_on = self._players(rollout.cut_off)

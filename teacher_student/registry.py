@@ -58,12 +58,9 @@ def env_kind(table: Mapping[str, Any]) -> type[EnvSettings]:
         if colon:
             raise InputError(f"env.id: {name!r} takes no argument (got {id!r}). Use env.arguments.")
     elif not colon:
-        if (
-            example := f"{id}:make_env"
-            if id.endswith(".py")
-            else re.fullmatch(r".*-v\d+", id) and f"gymnasium:{id}"
-        ):
-            raise InputError(f'Unknown environment {id!r}. Did you mean "{example}"?')
+        if id.endswith(".py") or re.fullmatch(r".*-v\d+", id):
+            meant = f"{id}:make_env" if id.endswith(".py") else f"gymnasium:{id}"
+            raise InputError(f'Unknown environment {id!r}. Did you mean "{meant}"?')
         raise unknown("environment", id, registered.names)
     kind: type[EnvSettings] = resolve_name(_FACTORY_SETTINGS)
     return kind

@@ -35,7 +35,7 @@ TARGETS = {
 }
 VARIANTS = {"sticky": ("pong-privileged", "--set", "env.sticky_actions=0.25", "--steps", 1_000_000)}
 # Tuning saw seeds below 4, and from 100.
-UNSEEN_SEEDS = {"pong-privileged": (4, 5, 6), "pong": (7, 8, 9)}
+UNSEEN_SEEDS = {"pong-privileged": (4, 5, 6), "pong": (7, 8, 9), "pong-flicker": (13, 14, 15)}
 OTHER_SEEDS = (10, 11, 12)
 
 

@@ -22,9 +22,13 @@ from teacher_student.teachers.action_critic import ActionCriticSettings
 from teacher_student.teachers.cfr import CFRSettings
 from teacher_student.teachers.clairvoyant import ClairvoyantSettings
 from teacher_student.teachers.estimators import EstimatorSettings
-from teacher_student.teachers.full_state import FullStateSettings
+from teacher_student.teachers.frozen import FrozenSettings
+from teacher_student.teachers.full_state import OwnPolicySettings
+from teacher_student.teachers.guided import GuidedSettings
 from teacher_student.teachers.mirror_descent import MirrorDescentSettings
+from teacher_student.teachers.mixture import MixtureSettings
 from teacher_student.teachers.policy_gradient import CriticSettings, RuleSettings
+from teacher_student.teachers.q_learning import QLearningSettings
 from teacher_student.teachers.regret import RegretSettings
 
 PAGE = Path(__file__).with_suffix(".md")
@@ -34,9 +38,10 @@ INTRODUCTION = """# Settings
 that a preset ends up with.
 """
 FAMILIES = """
-## Defaults that depend on the environment
+## Defaults that depend on the teacher
 
 These replace the defaults above. A "task" is any environment but Atari and poker.
+A mixture has those of its members.
 
 | Teacher | In | Defaults |
 |---|---|---|
@@ -57,12 +62,16 @@ SECTIONS: list[tuple[str, type[Settings], type[Settings]]] = [
         LearnerSettings,
         Settings,
     ),
-    ("Every policy: `[student]`, `[teacher.policy]`", FitSettings, LearnerSettings),
+    ("Every policy: `[student]`, `[teacher.policy]`, `[teacher.imitator]`", FitSettings, LearnerSettings),
     ("`[student]` alone", StudentSettings, FitSettings),
     ("`[teacher]`", TeacherSettings, Settings),
-    ("`[teacher]` for `policy-gradient` and `full-state`", RuleSettings, TeacherSettings),
-    ("`[teacher]` for `full-state`", FullStateSettings, RuleSettings),
-    ("`[teacher.critic]` for `policy-gradient` and `full-state`", CriticSettings, LearnerSettings),
+    ("`[teacher]` for `policy-gradient`, `full-state` and `guided`", RuleSettings, TeacherSettings),
+    ("`[teacher]` for `full-state` and `guided`", OwnPolicySettings, RuleSettings),
+    ("`[teacher]` for `guided`", GuidedSettings, OwnPolicySettings),
+    ("`[teacher.critic]` for `policy-gradient`, `full-state` and `guided`", CriticSettings, LearnerSettings),
+    ("`[teacher]` for `q-learning`", QLearningSettings, TeacherSettings),
+    ("`[teacher]` for `frozen`", FrozenSettings, TeacherSettings),
+    ("`[teacher]` for `mixture`", MixtureSettings, TeacherSettings),
     ("`[teacher]` for `mirror-descent`", MirrorDescentSettings, TeacherSettings),
     ("`[teacher]` for `regret`", RegretSettings, TeacherSettings),
     ("`[teacher.regrets]`", EstimatorSettings, LearnerSettings),
@@ -85,7 +94,8 @@ def rows(kind: type[Settings], covered: type[Settings]) -> Iterator[str]:
 
 def family_rows() -> Iterator[str]:
     for teacher in list_teachers():
-        for family, defaults in teacher_kind(teacher["name"]).family_defaults.items():
+        kind = teacher_kind(teacher["name"])
+        for family, defaults in ({"all": kind.defaults} | kind.family_defaults).items():
             listed = ", ".join(f"`{key} = {json.dumps(value)}`" for key, value in defaults.items())
             yield f"| `{teacher['name']}` | {family} | {listed} |\n"
 

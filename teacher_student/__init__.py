@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from .config import load_config
     from .errors import InputError, TrainingError
     from .evaluation import evaluate
+    from .offline.fitting import fit
+    from .offline.labelling import label
     from .presets import list_presets
     from .registry import list_envs, list_teachers, make_env
     from .runs.export import export
@@ -18,6 +20,8 @@ __all__ = [
     "TrainingError",
     "evaluate",
     "export",
+    "fit",
+    "label",
     "list_envs",
     "list_presets",
     "list_teachers",
@@ -33,6 +37,8 @@ _MODULES = {
     "TrainingError": ".errors",
     "evaluate": ".evaluation",
     "export": ".runs.export",
+    "fit": ".offline.fitting",
+    "label": ".offline.labelling",
     "list_envs": ".registry",
     "list_presets": ".presets",
     "list_teachers": ".registry",

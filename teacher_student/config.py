@@ -1,30 +1,33 @@
 """A run's whole configuration: read from a preset or a file, overridden, checked, and written back."""
 
-import os
-import tomllib
-from collections.abc import Iterator, Mapping
-from functools import reduce
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import tomli_w
-from pydantic import Field, SerializeAsAny
+from pydantic import ConfigDict, Field, SerializeAsAny
 
-from .environment import EnvSettings
-from .errors import InputError, unknown
-from .imports import anchored
-from .presets import preset_files
+from .environment import EnvSettings, EnvSpec
+from .errors import InputError
+from .networks import ARCHITECTURE
+from .references import Table, anchor, check_trust, named_code
 from .registry import env_kind, teacher_kind
 from .rollout import RolloutSettings
-from .runs.formats import implied_settings
 from .settings import Count, Settings, Whole, dotted_keys, validate
 from .student import StudentSettings
-from .teachers import TeacherSettings
+from .tables import Source, apply, fill, flatten, locate, read_run, read_table, subtable
+from .teachers import Classroom, Teacher, TeacherSettings
 
-CONFIG_FILE = "config.toml"
 DEFAULT_TEACHER = "policy-gradient"
-Table = dict[str, Any]
-Source = str | os.PathLike[str] | Mapping[str, Any]
+_WARM_UP = 0.2  # of a student that starts from an earlier run
+
+
+class _Unopened(TeacherSettings):
+    """A stored teacher's table as it stands. The student needs none of the code or runs that it names."""
+
+    model_config = ConfigDict(extra="allow")
+
+    def build(self, classroom: Classroom) -> Teacher:
+        raise NotImplementedError("Parse the table again, with open_teacher.")
 
 
 class Config(Settings):
@@ -42,6 +45,11 @@ class Config(Settings):
     def views(self) -> list[str]:
         """All the views that training uses."""
         return list(dict.fromkeys([*self.student.view, *self.teacher.view]))
+
+    @property
+    def named_code(self) -> list[str]:
+        """All the files and modules that it names."""
+        return [*filter(None, [self.env.named_code]), *named_code(self.model_dump())]
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.model_dump())
@@ -62,89 +70,54 @@ def load_config(
     Code that a run folder names is imported only with `trust_code`.
     """
     table = read_table(source)
+    folder = None if isinstance(source, Mapping) or not locate(source).is_dir() else source
+    stored_code = named_code(table)
     shortcuts = {"teacher.name": teacher, "seed": seed, "steps": steps}
-    changes = dict(_flatten(overrides or {})) | {
+    changes = dict(flatten(overrides or {})) | {
         key: value for key, value in shortcuts.items() if value is not None
     }
-    old = _subtable(table, "teacher")
-    if changes.get("teacher.name") not in (None, old.get("name", DEFAULT_TEACHER)):
+    if changes.get("teacher.name") not in (None, subtable(table, "teacher").get("name", DEFAULT_TEACHER)):
         _forget_teacher(table)
-    _apply(table, changes)
+    apply(table, changes)
+    if folder:
+        check_trust([code for code in named_code(table) if code in stored_code], folder, trust_code)
+    anchor(table)
+    take_architecture(table, trust_code)
     config = parse_config(table)
-    if not isinstance(source, Mapping) and _locate(source).is_dir() and "env.id" not in changes:
-        check_trust(config, source, trust_code)
-    return _check_against_env(config)
+    if folder and config.env.named_code and "env.id" not in changes:
+        check_trust([config.env.named_code], folder, trust_code)
+    if config.steps < config.env.count and not config.env.plays_hands:
+        raise InputError(f"steps ({config.steps}) must be at least env.count ({config.env.count}).")
+    return resolve_student(config, config.env.describe(config.views))
 
 
-def check_trust(config: Config, run: str | os.PathLike[str], trust_code: bool) -> None:
-    """A run folder may come from a stranger. The object that `train` returns is the user's own."""
-    if (code := config.env.named_code) and not (trust_code or getattr(run, "trained_here", False)):
-        raise InputError(
-            f"{os.fspath(run)} names code to import: {code!r}. If you trust it, add --trust-code "
-            "(in Python, trust_code=True)."
-        )
-
-
-def read_table(source: Source) -> Table:
-    """The unchecked settings of anything that `load_config` takes."""
-    if isinstance(source, Mapping):
-        return _apply({}, dict(_flatten(source)))
-    path = _locate(source)
-    if path.is_dir():
-        table = _read_toml(path / CONFIG_FILE)
-        return _apply(table, implied_settings(path, table))
-    table = _read_toml(path)
-    if isinstance(id := _subtable(table, "env").get("id"), str):
-        table["env"]["id"] = anchored(id, path.parent)
-    return table
-
-
-def _locate(source: str | os.PathLike[str]) -> Path:
-    presets = preset_files()
-    path = presets.get(source, Path(source)) if isinstance(source, str) else Path(source)
-    if not path.exists() and not path.suffix and len(path.parts) == 1:
-        raise unknown("preset", str(source), presets)
-    return path
-
-
-def _read_toml(path: Path) -> Table:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
-
-
-def parse_config(table: Table) -> Config:
+def parse_config(table: Table, open_teacher: bool = True) -> Config:
     """Check every setting on its own, without starting the environment."""
-    _subtable(table, "teacher").setdefault("name", DEFAULT_TEACHER)
-    teacher = teacher_kind(str(table["teacher"]["name"]))
-    task = env_kind(_subtable(table, "env"))
+    name = subtable(table, "teacher").setdefault("name", DEFAULT_TEACHER)
+    teacher = teacher_kind(str(name)) if open_teacher else _Unopened
+    task = env_kind(subtable(table, "env"))
     keys = [*dotted_keys(Config), *dotted_keys(task, "env."), *dotted_keys(teacher, "teacher.")]
     env = validate(task, table["env"], "env.", keys)
-    defaults = teacher.defaults | teacher.family_defaults.get(env.family, {})
-    _apply(table, defaults | dict(_flatten(table)))
+    fill(table, teacher.suggested(table["teacher"], env.family))
     chosen = {"env": env, "teacher": validate(teacher, table["teacher"], "teacher.", keys)}
     return validate(Config, table | chosen, elsewhere=keys)
 
 
-def _forget_teacher(table: Table) -> None:
-    """Keep only the teacher's views, and drop from the other tables what are just its defaults."""
-    old = table["teacher"]
-    for key, default in teacher_kind(str(old.get("name", DEFAULT_TEACHER))).defaults.items():
-        parent, name = key.split(".")
-        if _subtable(table, parent).get(name) == default:
-            del table[parent][name]
-    table["teacher"] = {"view": old["view"]} if old.get("view") else {}
+def take_architecture(table: Table, trust_code: bool) -> None:
+    """A student that starts from an earlier run has that run's network and views, unless it names its own."""
+    student, keys = subtable(table, "student"), ["view", *ARCHITECTURE]
+    if (run := student.get("start_from")) and isinstance(run, str):
+        student.setdefault("warm_up", _WARM_UP)
+        if missing := [key for key in keys if key not in student]:
+            taken = {
+                key: value for key, value in subtable(read_run(run), "student").items() if key in missing
+            }
+            check_trust(named_code(taken), run, trust_code)
+            student |= taken
 
 
-def _check_against_env(config: Config) -> Config:
-    if config.steps < config.env.count and not config.env.plays_hands:
-        raise InputError(f"steps ({config.steps}) must be at least env.count ({config.env.count}).")
-    spec = config.env.describe(config.views)
+def resolve_student(config: Config, spec: EnvSpec) -> Config:
+    """Settle the student's views and memory, given all the views that there are."""
     spec.only(config.views)
     if not config.student.view and len(spec.views) > 1:
         raise InputError(
@@ -160,26 +133,15 @@ def _check_against_env(config: Config) -> Config:
     return config.model_copy(update={"student": student})
 
 
-def _subtable(table: Table, name: str) -> Table:
-    inner = table.setdefault(name, {})
-    if not isinstance(inner, dict):
-        raise InputError(f"{name} should be a table of settings, not {inner!r}.")
-    return inner
-
-
-def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in table.items():
-        if prefix + key == "env.arguments" and isinstance(value, Mapping):  # the user's own, at any depth
-            yield from ((f"env.arguments.{name}", argument) for name, argument in value.items())
-        elif isinstance(value, Mapping):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, list(value) if isinstance(value, tuple) else value
-
-
-def _apply(table: Table, changes: Mapping[str, Any]) -> Table:
-    """Set dotted keys in a nested table."""
-    for key, value in changes.items():
-        *parents, name = key.split(".")
-        reduce(_subtable, parents, table)[name] = value
-    return table
+def _forget_teacher(table: Table) -> None:
+    """Keep only the teacher's views, and drop from the other tables what are just its defaults."""
+    old = table["teacher"]
+    table["teacher"] = {"view": old["view"]} if old.get("view") else {}
+    if named_code(old):  # which is not to be imported for the sake of its defaults
+        return
+    env = subtable(table, "env")
+    family = validate(env_kind(env), env, "env.").family if "id" in env else "task"
+    for key, default in teacher_kind(str(old.get("name", DEFAULT_TEACHER))).suggested(old, family).items():
+        parent, _, name = key.partition(".")
+        if parent != "teacher" and subtable(table, parent).get(name) == default:
+            del table[parent][name]

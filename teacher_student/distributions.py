@@ -26,6 +26,16 @@ def uniform(mask: Tensor) -> Tensor:
     return mask / mask.sum(-1, keepdim=True)
 
 
+def exploring(logits: Tensor, mask: Tensor, chance: float) -> Tensor:
+    """Logits of the policy that, with this chance, takes any legal action instead."""
+    return logits_of(logits.softmax(-1).lerp(uniform(mask), chance)) if chance else logits
+
+
+def best(logits: Tensor) -> Tensor:
+    """True for the likeliest actions."""
+    return logits == logits.amax(-1, keepdim=True)
+
+
 def centred(logits: Tensor, mask: Tensor) -> Tensor:
     """The same policy's logits with a mean of zero over the legal actions, and zeros for the others."""
     logits = logits * mask
@@ -35,7 +45,7 @@ def centred(logits: Tensor, mask: Tensor) -> Tensor:
 def match_regrets(regrets: Tensor, mask: Tensor) -> Tensor:
     """Probabilities in proportion to positive regret. Where there is none, the best actions share evenly."""
     regrets = masked(regrets, mask)
-    positive = regrets.clamp(min=0) + 1e-20 * (regrets == regrets.amax(-1, keepdim=True))
+    positive = regrets.clamp(min=0) + 1e-20 * best(regrets)
     return positive / positive.sum(-1, keepdim=True)
 
 
@@ -60,6 +70,16 @@ def cross_entropy(target_logits: Tensor, logits: Tensor) -> Tensor:
 
 def entropy(logits: Tensor) -> Tensor:
     return cross_entropy(logits, logits)
+
+
+def divergence(target_logits: Tensor, logits: Tensor) -> Tensor:
+    """KL(σ′ ‖ σ) = Σ σ′ (log σ′ − log σ), in nats."""
+    return (target_logits.softmax(-1) * (target_logits.log_softmax(-1) - logits.log_softmax(-1))).sum(-1)
+
+
+def agreement(target_logits: Tensor, logits: Tensor) -> Tensor:
+    """Whether the likeliest action under σ is a likeliest one under σ′."""
+    return at_actions(best(target_logits), logits.argmax(-1))
 
 
 def log_probability_gradient(logits: Tensor, actions: Tensor) -> Tensor:

@@ -21,6 +21,8 @@ def anchored(reference: str, folder: Path = Path()) -> str:
 
 def find_named(reference: str) -> Any:
     place, _, name = reference.rpartition(":")
+    if not place:
+        raise InputError(f'Code is named as "file.py:name" or "module:name", and {reference!r} is neither.')
     module = _import_file(Path(place)) if place.endswith(".py") else import_named(place)
     try:
         return reduce(getattr, name.split("."), module)

@@ -1,5 +1,6 @@
 """Carries a recurrent network's state from each decision to the same player's next one."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import torch
@@ -25,10 +26,12 @@ class Memory:
         self._recalled = self._playing.clone()  # as the last rollout left them
 
     @torch.no_grad()
-    def play(self, observation: Observation[Tensor]) -> Tensor:
-        """The network's outputs for the next decision of some players, which they then remember."""
-        players, going_on = self._players(observation)
-        features = self._network.encode(observation.views)
+    def outputs(self, views: Mapping[str, Tensor]) -> Tensor:
+        """Rows that were recalled bring their own state. Any others are the next step of play."""
+        if self._network.state_view in views:
+            return self._network.infer(views)
+        players, going_on = self._players(views)
+        features = self._network.encode(views)
         states = self._recurrence.step(features, self._playing[players] * going_on)
         self._playing[players] = states
         return self._network.read_out(features, states[:, : self._recurrence.size]).cpu()
@@ -36,8 +39,8 @@ class Memory:
     @torch.no_grad()
     def recall(self, rollout: Rollout) -> Rollout:
         """The rollout with this network's states in it. Call it once for each rollout, whoever played."""
-        players, going_on = self._players(rollout.observations)
-        cut_players, cut_going_on = self._players(rollout.cut_off)
+        players, going_on = self._players(rollout.observations.views)
+        cut_players, cut_going_on = self._players(rollout.cut_off.views)
         features = torch.cat(
             [self._network.encode(part) for part in self._network.parts(rollout.decisions().views)]
         )
@@ -63,11 +66,24 @@ class Memory:
             cut_off=rollout.cut_off.adding({view: (torch.cat(cut_met) * cut_going_on).cpu()}),
         )
 
-    def _players(self, observation: Observation[Tensor]) -> tuple[Tensor, Tensor]:
+    @torch.no_grad()
+    def recall_rows(self, observation: Observation[Tensor]) -> Observation[Tensor]:
+        """The same for decisions that are in no rollout, and go on from those that it was last shown."""
+        players, going_on = self._players(observation.views)
+        features = torch.cat([self._network.encode(part) for part in self._network.parts(observation.views)])
+        places, order = observation.views[PLACE].sort()
+        turns = places - places[torch.searchsorted(places, places // PLACES * PLACES)]
+        met = features.new_empty(len(features), self._recurrence.state_size)
+        for rows in order[turns.argsort()].split(turns.bincount().tolist()):
+            met[rows] = self._recalled[players[rows]] * going_on[rows]
+            self._recalled[players[rows]] = self._recurrence.step(features[rows], met[rows])
+        return observation.adding({self._network.state_view: met.cpu()})
+
+    def _players(self, views: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
         """Each row's player, for whom there is then room, and [rows, 1] whether its state still counts."""
-        players, device = observation.views[PLACE] // PLACES, self._network.device
+        players, device = views[PLACE] // PLACES, self._network.device
         if len(players) and (more := int(players.max()) + 1 - len(self._playing)) > 0:
             self._playing, self._recalled = (
                 torch.nn.functional.pad(states, (0, 0, 0, more)) for states in (self._playing, self._recalled)
             )
-        return players.to(device), observation.views[LAST_ACTION].any(1, keepdim=True).to(device)
+        return players.to(device), views[LAST_ACTION].any(1, keepdim=True).to(device)

@@ -3,17 +3,19 @@
 import math
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
 import torch
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 from torch import Tensor, nn
 
 from .environment import EnvSpec, ViewSpec
-from .errors import InputError
+from .errors import InputError, unknown
 from .hardware import choose_device, use_bfloat16
 from .history import LAST_ACTION, PLACE, with_last_action
+from .plug_in_networks import PlugIn
 from .recurrence import Recurrence, sequence_starts
+from .registry import network_names
 from .scaling import Scaler
 from .settings import Count, Settings
 
@@ -22,14 +24,28 @@ _HIDDEN = {"auto": [128, 128], "mlp": [128, 128], "thesis": [256], "nature": [51
 _CONVOLUTIONS = {"thesis": [(16, 8, 4), (32, 4, 2)], "nature": [(32, 8, 4), (64, 4, 2), (64, 3, 1)]}
 _SMALLEST_IMAGE = {"thesis": 20, "nature": 36, "residual": 1}
 _NUMBERS_PER_PART = 2_000_000
+# The settings that decide what a network's weights mean.
+ARCHITECTURE = (
+    "network",
+    "arguments",
+    "hidden",
+    "memory",
+    "memory_size",
+    "layer_norm",
+    "standardise_inputs",
+    "skip_blank_images",
+)
 
 
 class NetworkSettings(Settings):
-    network: Literal["auto", "mlp", "thesis", "nature", "residual"] = "auto"
-    """How images are encoded; "auto" is "thesis" if there is one it fits, else "mlp"."""
-    hidden: list[Count] = Field(default_factory=lambda given: _HIDDEN[given["network"]])
+    network: str = "auto"
+    """How images are encoded: "mlp", "thesis", "nature" or "residual"; "auto" is "thesis" if there is one it
+    fits, else "mlp". Or [your own](teachers.md#your-own-network), as "file.py:Name" or "module:Name"."""
+    arguments: dict[str, Any] = {}
+    """Keyword arguments for your own network."""
+    hidden: list[Count] = Field(default_factory=lambda given: _HIDDEN.get(given["network"], []))
     """Widths of the fully connected layers. Default: [128, 128] for "auto" and "mlp", [512] for "nature",
-    and [256] for the others."""
+    [256] for "thesis" and "residual", and none after your own network."""
     memory: Literal["auto", "none", "gru", "lstm"] = "auto"
     """The recurrent layer. For a student, "auto" is "lstm" if the teacher has a view that it lacks, except in
     poker, whose views hold the whole hand. For other networks it is "none"."""
@@ -45,6 +61,19 @@ class NetworkSettings(Settings):
     """Where it runs: "auto" (CUDA, then MPS, then the CPU), "cpu", "mps", "cuda" or "cuda:N"."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """For "auto", convolutional networks use bfloat16 where the hardware has it."""
+
+    @field_validator("network")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        if name not in _HIDDEN and ":" not in name and name not in network_names():
+            raise unknown("network", name, [*_HIDDEN, *network_names()])
+        return name
+
+    @model_validator(mode="after")
+    def _arguments_have_a_use(self) -> Self:
+        if self.arguments and self.network in _HIDDEN:
+            raise ValueError(f"arguments are for a network of your own, and {self.network!r} is built in.")
+        return self
 
     @property
     def remembers(self) -> bool:
@@ -67,7 +96,8 @@ class Network(nn.Module):
         self.state_view = f"(memory of the {role})"
         self.inputs = [*views, PLACE, self.state_view] if memory else self.views
         self.device = choose_device(settings.device)
-        kind = _choose_encoder(settings.network, views)
+        built_in = settings.network in _HIDDEN
+        kind = _choose_encoder(settings.network, views) if built_in else "mlp"
         self._bfloat16 = use_bfloat16(settings.precision, self.device, convolutional=kind != "mlp")
         self._part_rows = 1 + _NUMBERS_PER_PART // sum(math.prod(view.shape) for view in views.values())
         self.scalers = nn.ModuleList(
@@ -76,10 +106,8 @@ class Network(nn.Module):
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             self.encoders = nn.ModuleList(_encoder(kind, view) for view in views.values())
-            width = sum(
-                encoder(torch.zeros(1, *view.shape)).numel()
-                for encoder, view in zip(self.encoders, views.values(), strict=True)
-            )
+            self.plug_in = None if built_in else PlugIn(settings.network, settings.arguments, spec.views)
+            width = self._features([torch.zeros(1, *view.shape) for view in views.values()]).shape[1]
             widths = [width, *settings.hidden[: 1 if memory else None]]
             self.trunk = _mlp(widths, settings.layer_norm)
             self.recurrence = Recurrence(memory, widths[-1], settings.memory_size) if memory else None
@@ -130,13 +158,22 @@ class Network(nn.Module):
     def encode(self, views: Mapping[str, Tensor]) -> Tensor:
         """All the work that needs no memory."""
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16):
-            features = [
-                encoder(scaler(views[name].to(self.device))).reshape(len(views[name]), -1)
-                for name, scaler, encoder in zip(self.views, self.scalers, self.encoders, strict=True)
+            scaled = [
+                scaler(views[name].to(self.device))
+                for name, scaler in zip(self.views, self.scalers, strict=True)
             ]
-            hidden: Tensor = self.trunk(features[0] if len(features) == 1 else torch.cat(features, 1))
+            hidden: Tensor = self.trunk(self._features(scaled, learning=torch.is_grad_enabled()))
         # A target is a small step from the outputs, which bfloat16 would round away.
         return hidden.float()
+
+    def _features(self, scaled: list[Tensor], learning: bool = False) -> Tensor:
+        features = [encoder(view) for encoder, view in zip(self.encoders, scaled, strict=True)]
+        if self.plug_in:
+            named = dict(zip(self.views, features, strict=True))
+            last_action = [named.pop(LAST_ACTION)] if LAST_ACTION in named else []
+            features = [self.plug_in(named, learning), *last_action]
+        features = [feature.reshape(len(feature), -1) for feature in features]
+        return features[0] if len(features) == 1 else torch.cat(features, 1)
 
     def read_out(self, features: Tensor, remembered: Tensor | None = None) -> Tensor:
         if remembered is not None:

@@ -13,7 +13,7 @@ from .history import LAST_ACTION, PLACE
 from .networks import Network, NetworkSettings
 from .recurrence import Sequences
 from .seeds import derive_seed
-from .settings import Count, Whole
+from .settings import Count, Fraction, Whole
 from .state import State, join, part
 from .update_rules import Muon, RMSProp
 
@@ -31,6 +31,8 @@ class LearnerSettings(NetworkSettings):
     """How every rate falls to zero."""
     schedule_steps: Whole = 0
     """Environment steps over which it falls; 0 for the whole run."""
+    warm_up: Fraction = 0.0
+    """The part of the run over which every rate first rises from zero. Default with `start_from`: 0.2."""
     max_gradient_norm: NonNegativeFloat = 1.0
     """Clip the gradient to this norm; 0 for no clipping."""
     epochs: Count = 4
@@ -55,16 +57,17 @@ class Optimiser:
     def __init__(self, settings: LearnerSettings, network: Network, total_steps: int, seed: int) -> None:
         self._settings = settings
         self._schedule_steps = settings.schedule_steps or total_steps
+        self._warm_up_steps = settings.warm_up * total_steps
         self._recurrent = network.recurrence is not None
         self._parameters = list(network.parameters())
         self._rules = _update_rules(settings, network)
         self.generator = torch.Generator().manual_seed(derive_seed(seed, "minibatches"))
 
-    def minibatches(self, views: Mapping[str, Tensor]) -> Iterator[Tensor]:
+    def minibatches(self, views: Mapping[str, Tensor], epochs: int | None = None) -> Iterator[Tensor]:
         """Row numbers for every epoch, in parts of even size: a tiny last one would be a noisy update."""
         rows, sequences = len(next(iter(views.values()))), self.sequences(views)
         parts = math.ceil(rows / self._settings.minibatch)
-        for _ in range(self._settings.epochs):
+        for _ in range(epochs or self._settings.epochs):
             order = (
                 sequences.shuffled(self.generator)
                 if sequences
@@ -78,12 +81,16 @@ class Optimiser:
             return None
         return Sequences(views[PLACE], views[LAST_ACTION], self._settings.sequence_length)
 
+    def warmth(self, steps: int) -> float:
+        """How much of the warm-up has passed, from 0 to 1."""
+        return min(steps / self._warm_up_steps, 1.0) if self._warm_up_steps else 1.0
+
     def descend(self, loss: Tensor, rate: float, steps: int) -> None:
         """One update, at `rate` as the schedule has it after `steps` environment steps."""
         loss.backward()
         if self._settings.max_gradient_norm:
             torch.nn.utils.clip_grad_norm_(self._parameters, self._settings.max_gradient_norm)
-        rate *= rate_factor(self._settings.schedule, steps / self._schedule_steps)
+        rate *= rate_factor(self._settings.schedule, steps / self._schedule_steps) * self.warmth(steps)
         for rule in self._rules:
             rule.param_groups[0]["lr"] = rate
             rule.step()

@@ -27,7 +27,7 @@ class Policy:
     def __init__(
         self, settings: NetworkSettings, spec: EnvSpec, seed: int = 0, role: str = "student"
     ) -> None:
-        self.spec = spec
+        self.settings, self.spec = settings, spec
         self.views = list(spec.views)
         self.network = Network(settings, spec, spec.actions + 1 + HINTS * settings.remembers, seed, role)
         self.inputs = self.network.inputs  # what its targets must hold: the views, and any memory
@@ -39,6 +39,10 @@ class Policy:
         """The rollout with what this policy remembered at each step, which `predict` needs."""
         return self.memory.recall(rollout) if self.memory else rollout
 
+    def label(self, rollout: Rollout) -> Tensor:
+        """Its logits for each decision. It takes the place of `recall` for that rollout."""
+        return self.logits(self.recall(rollout).decisions())
+
     def forward(self, observation: Observation[Tensor]) -> Prediction:
         """With gradients, on the network's device."""
         return _split(self.network(observation.views), observation.mask)
@@ -49,8 +53,8 @@ class Policy:
 
     def logits(self, observation: Observation[Tensor]) -> Tensor:
         """Rows that were recalled bring their own memory. Any others are the next step of play."""
-        if self.memory and self.network.state_view not in observation.views:
-            return _split(self.memory.play(observation), observation.mask).logits
+        if self.memory:
+            return _split(self.memory.outputs(observation.views), observation.mask).logits
         return self.predict(observation).logits
 
     def act(self, observation: Observation[Array], generator: torch.Generator | None = None) -> Array:

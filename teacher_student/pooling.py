@@ -1,6 +1,7 @@
 """Finds the decisions that look the same, so that what is known about them can be added up."""
 
 import math
+from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 from torch import Tensor
 
 from .environment import Array, Observation
+from .targets import Targets
 
 
 @cache
@@ -49,3 +51,16 @@ class Pools:
     def spread(self, values: Tensor) -> Tensor:
         """[pools, ...] → [rows, ...]."""
         return values.index_select(0, torch.from_numpy(self._members))
+
+
+def spread_over(targets: Targets, decisions: Observation[Tensor]) -> Targets:
+    """One target for each decision in order, even from a teacher that pools them or leaves some out."""
+    wanted = decisions.only(list(targets.inputs.views))
+    if all(map(torch.equal, targets.inputs.arrays(), wanted.arrays())):
+        return targets
+    keys, order = torch.from_numpy(row_keys(targets.inputs.map(Tensor.numpy))).sort()
+    wanted_keys = torch.from_numpy(row_keys(wanted.map(Tensor.numpy)))
+    found = torch.searchsorted(keys, wanted_keys).clamp(max=len(keys) - 1)
+    spread = targets.select(order[found])
+    given = (keys[found] == wanted_keys) & (spread.weights > 0)
+    return replace(spread, inputs=wanted, weights=given.float())

@@ -1,9 +1,10 @@
-"""Finds environments and teachers by name. Built-ins are entry points, like anyone else's."""
+"""Finds environments, teachers and networks by name. Built-ins are entry points, like anyone else's."""
 
 import re
 import sys
 from collections.abc import Mapping, Sequence
 from importlib.metadata import entry_points
+from inspect import isabstract
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _ENVS = "teacher_student.envs"
 _TEACHERS = "teacher_student.teachers"
+_NETWORKS = "teacher_student.networks"
 _FACTORY_SETTINGS = "teacher_student.envs.adapters:FactorySettings"
 
 
@@ -88,8 +90,24 @@ def env_settings(table: Mapping[str, Any]) -> EnvSettings:
 
 
 def teacher_kind(name: str) -> "type[TeacherSettings]":
-    kind: type[TeacherSettings] = _find(_TEACHERS, "teacher", name)
+    from .teachers import TeacherSettings  # only now, because it needs torch
+
+    if name.endswith(".py"):
+        raise InputError(f'Say which class in the file is the teacher, as in "{name}:MySettings".')
+    kind = find_named(name) if ":" in name else _find(_TEACHERS, "teacher", name)
+    if not (isinstance(kind, type) and issubclass(kind, TeacherSettings)) or isabstract(kind):
+        raise InputError(
+            f"{name} should be a subclass of teacher_student.teachers.TeacherSettings, with a build method."
+        )
     return kind
+
+
+def network_names() -> set[str]:
+    return entry_points(group=_NETWORKS).names
+
+
+def network_factory(name: str) -> Any:
+    return find_named(name) if ":" in name else _find(_NETWORKS, "network", name)
 
 
 def make_env(

@@ -1,6 +1,7 @@
 """Gathers experience: who acts, and the record of what happened."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import Annotated, Literal, Protocol, runtime_checkable
 
@@ -84,6 +85,9 @@ class Rollout:
     def decisions(self) -> Observation[Tensor]:
         """The observations that were acted on."""
         return self.observations.map(lambda tensor: tensor[: len(self.actions)])
+
+    def only(self, views: Sequence[str]) -> "Rollout":
+        return replace(self, observations=self.observations.only(views), cut_off=self.cut_off.only(views))
 
     def on_grid(self, rows: Tensor) -> Tensor:
         """A number for each decision or observation → [time + 1, environments], with zeros in the gaps."""

@@ -54,6 +54,19 @@ class Scaler(nn.Module):
         self.gain[...] = (variance + (size / 100).clamp(1e-30, 1e-8)).rsqrt()  # tiny units count in full
 
 
+class ReturnScaler(Scaler):
+    """Lets a critic learn returns of any size as numbers near 1."""
+
+    def __init__(self) -> None:
+        super().__init__(ViewSpec((), "float32"))
+
+    def shrink(self, returns: Tensor) -> Tensor:
+        return (returns - self.mean) / self.variance.sqrt().clamp(min=1e-30)
+
+    def restore(self, outputs: Tensor) -> Tensor:
+        return self.mean + self.variance.sqrt() * outputs
+
+
 class Standardiser(nn.Module):
     """Gives each batch zero mean, and divides it by the spread of about the last `window` batches."""
 

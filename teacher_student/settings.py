@@ -72,7 +72,8 @@ def _explain(problem: ErrorDetails, prefix: str, valid: list[str]) -> str:
         case "model_type":
             return f"{key} should be a table of settings, not {given!r}."
         case "value_error":
-            return f"{key}: {problem['ctx']['error']}"
+            cause = problem["ctx"]["error"]
+            return str(cause) if isinstance(cause, InputError) else f"{key.rstrip('.')}: {cause}"
         case _:
             return f"{key}: {problem['msg']} (got {given!r})."
 

@@ -1,17 +1,28 @@
 """Saved state is a flat table of named tensors, which safetensors stores without pickle."""
 
 from collections.abc import Mapping
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from torch import Tensor
 
 State = dict[str, Tensor]
 
 
+@runtime_checkable
 class Stateful(Protocol):
     def get_state(self) -> State: ...
 
     def set_state(self, state: State) -> None: ...
+
+
+class Stateless:
+    """For a teacher that has nothing to save."""
+
+    def get_state(self) -> State:
+        return {}
+
+    def set_state(self, state: State) -> None:
+        pass
 
 
 def join(parts: Mapping[str, State]) -> State:

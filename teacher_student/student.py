@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import replace
 from itertools import islice
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import torch
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 from torch import Tensor
 
 from . import distributions
@@ -21,13 +22,17 @@ from .settings import Count, Names, Whole
 from .state import State, join, part
 from .targets import LOSSES, Targets
 
+_GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples spread evenly between whole numbers
+
 
 class FitSettings(LearnerSettings):
     """How a policy is fitted to targets."""
 
-    loss: Literal["cross-entropy", "squared-error"] = "squared-error"
-    """Cross-entropy to σ′ is the thesis's policy target, and squared error to φ′ its logit target.
-    For the student of a teacher that labels with a policy of its own, the default is cross-entropy."""
+    loss: Literal["cross-entropy", "squared-error", "best-action", "kl"] = "squared-error"
+    """How targets are fitted; see [the losses](algorithm.md#losses). For the student of a teacher that labels
+    with a policy of its own, the default is cross-entropy."""
+    temperature: PositiveFloat = 1.0
+    """τ: target logits are divided by this first."""
     value_rate: NonNegativeFloat = Field(default_factory=lambda given: given["learning_rate"])
     """The rate for the value head's squared error (α_v). Default: `learning_rate`."""
     hint_weight: NonNegativeFloat = 3.0
@@ -38,8 +43,9 @@ class FitSettings(LearnerSettings):
     """Updates on stored targets after each rollout (n_r)."""
     reuse_rate: PositiveFloat = Field(default_factory=lambda given: given["learning_rate"])
     """The rate for those updates (α_π′). Default: `learning_rate`."""
-    lifetime: Count = 100
-    """Targets kept for each environment. Outside poker, most teachers give one for each step."""
+    lifetime: Whole = 100
+    """Targets kept for each environment. Outside poker, most teachers give one for each step. With `refresh`,
+    the steps after which a target is recomputed, and 0 for at every use."""
     reservoir_updates: Count = 2
     """Updates on a reservoir after each rollout, at `reuse_rate`. They replace `epochs` and `reuse`."""
     capacity: Annotated[Count, Field(ge=4)] = 2_000_000
@@ -51,6 +57,18 @@ class StudentSettings(FitSettings):
 
     view: Names = Field(default=[])
     """The views that the student may see. Required if the environment has several."""
+    refresh: Whole = 0
+    """Steps of each environment whose experience is kept, so that `reuse` can recompute stale targets."""
+    start_from: str = ""
+    """The folder of an earlier run, whose student's network and weights this one begins with."""
+
+    @model_validator(mode="after")
+    def _refresh_has_a_use(self) -> Self:
+        if self.refresh and (not self.reuse or self.buffer == "reservoir"):
+            raise ValueError(
+                'refresh recomputes targets for reuse, so it needs reuse above 0 and buffer = "recent".'
+            )
+        return self
 
 
 class Student:
@@ -71,6 +89,9 @@ class Student:
             raise InputError(
                 f'A reservoir merges decisions, and keeps no sequences. Give the {role} memory = "none".'
             )
+        if settings.reuse and not settings.lifetime and not getattr(settings, "refresh", 0):
+            raise InputError(f"With lifetime = 0 and no refresh, the {role} has no targets to reuse.")
+        self._start: Policy | None = None
         self._optimiser = Optimiser(settings, self.policy.network, total_steps, seed)
         self._buffer: TargetBuffer | Reservoir = (
             Reservoir(settings.capacity, self._optimiser.generator)
@@ -78,30 +99,60 @@ class Student:
             else TargetBuffer(settings.lifetime, environments)
         )
 
-    def learn(self, targets: Targets, steps: int) -> dict[str, float]:
-        """Fit fresh targets, then reuse stored ones. Returns mean measurements of the first of the two."""
-        settings, network = self._settings, self.policy.network
-        targets = replace(targets, inputs=targets.inputs.only(self.policy.inputs))
-        targets = targets.map(lambda tensor: tensor.detach().to(network.device))
-        network.observe(targets.inputs.views)
+    def hold_on(self) -> None:
+        """Keep to today's policy at first, and go over to the teacher's targets as the warm-up passes."""
+        self._start = deepcopy(self.policy)
+
+    def learn(
+        self, targets: Targets, steps: int, refreshed: Iterator[Targets] | None = None
+    ) -> dict[str, float]:
+        """Fit fresh targets, then reuse stored or `refreshed` ones. Returns means over the first."""
+        settings, targets = self._settings, self._own(targets, steps)
+        self.policy.network.observe(targets.inputs.views)
         if settings.buffer == "reservoir":
-            measured = self._reuse(targets, settings.reservoir_updates, steps)
+            measured = self._reuse(targets, settings.reservoir_updates, steps, compare=True)
         else:
+            batches = list(self._optimiser.minibatches(targets.inputs.views))
             measured = [
-                self._update(targets.select(rows), settings.learning_rate, steps)
-                for rows in self._optimiser.minibatches(targets.inputs.views)
+                # Only the first epoch shows how far the student is from targets that it has not yet fitted.
+                self._update(
+                    targets.select(rows),
+                    settings.learning_rate,
+                    steps,
+                    number * settings.epochs < len(batches),
+                )
+                for number, rows in enumerate(batches)
             ]
-            if settings.reuse:
+            if refreshed:
+                for batch in islice(self._minibatches_of(refreshed, steps), settings.reuse):
+                    self._update(batch, settings.reuse_rate, steps)
+            elif settings.reuse:
                 self._reuse(targets, settings.reuse, steps)
         return {
-            name: torch.stack([update[name] for update in measured]).mean().item() for name in measured[0]
+            name: torch.stack([update[name] for update in measured if name in update]).mean().item()
+            for name in measured[0]
         }
 
-    def _reuse(self, fresh: Targets, updates: int, steps: int) -> list[dict[str, Tensor]]:
+    def _own(self, targets: Targets, steps: int) -> Targets:
+        """The targets with this student's inputs alone, on its device."""
+        inputs, logits = targets.inputs.only(self.policy.inputs), targets.logits / self._settings.temperature
+        if self._start and (warmth := self._optimiser.warmth(steps)) < 1:
+            taught = torch.arange(len(targets)) * _GOLDEN_RATIO % 1 < warmth**2
+            logits = logits.where(taught[:, None], self._start.logits(inputs))
+        device = self.policy.network.device
+        return replace(targets, inputs=inputs, logits=logits).map(lambda tensor: tensor.detach().to(device))
+
+    def _minibatches_of(self, stream: Iterator[Targets], steps: int) -> Iterator[Targets]:
+        for targets in stream:
+            own = self._own(targets, steps)
+            yield from map(own.select, self._optimiser.minibatches(own.inputs.views, epochs=1))
+
+    def _reuse(
+        self, fresh: Targets, updates: int, steps: int, compare: bool = False
+    ) -> list[dict[str, Tensor]]:
         self._buffer.add(replace(fresh, values=None))  # the thesis fits values only when fresh
-        return [
-            self._update(batch, self._settings.reuse_rate, steps) for batch in islice(self._draws(), updates)
-        ]
+        rate = self._settings.reuse_rate
+        return [self._update(batch, rate, steps, compare) for batch in islice(self._draws(), updates)]
 
     def _draws(self) -> Iterator[Targets]:
         """Minibatches of stored targets, without end. With memory, they are made of whole sequences."""
@@ -114,11 +165,15 @@ class Student:
         while True:
             yield self._buffer.sample(size, generator)
 
-    def _update(self, targets: Targets, rate: float, steps: int) -> dict[str, Tensor]:
+    def _update(self, targets: Targets, rate: float, steps: int, compare: bool = False) -> dict[str, Tensor]:
         logits, values, guesses = self.policy.forward(targets.inputs)
         target_logits = distributions.masked(targets.logits, targets.inputs.mask)
         loss = (targets.weights * LOSSES[self._settings.loss](target_logits, logits)).mean()
         measured = {"policy_loss": loss.detach(), "entropy": distributions.entropy(logits.detach()).mean()}
+        if compare:
+            shares = targets.weights / targets.weights.sum().clamp(min=1e-30)
+            measured["divergence"] = shares @ distributions.divergence(target_logits, logits.detach())
+            measured["agreement"] = shares @ distributions.agreement(target_logits, logits.detach()).float()
         if targets.values is not None:
             value_loss = (targets.weights * (values - targets.values).square()).mean()
             measured["value_loss"] = value_loss.detach()

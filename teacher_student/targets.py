@@ -71,4 +71,16 @@ def squared_error(target_logits: Tensor, logits: Tensor) -> Tensor:
     return 0.5 * (logits - target_logits).square().sum(-1)
 
 
-LOSSES = {"cross-entropy": distributions.cross_entropy, "squared-error": squared_error}
+def best_action_loss(target_logits: Tensor, logits: Tensor) -> Tensor:
+    """−log σ of the best action under φ′ (thesis equation 3.1). Equally good actions share evenly."""
+    return distributions.cross_entropy(
+        distributions.logits_of(distributions.best(target_logits).float()), logits
+    )
+
+
+LOSSES = {
+    "cross-entropy": distributions.cross_entropy,
+    "squared-error": squared_error,
+    "best-action": best_action_loss,
+    "kl": distributions.divergence,
+}

@@ -1,6 +1,7 @@
 """Two optimisers that PyTorch lacks in the form we need."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -20,7 +21,7 @@ class RMSProp(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
-        for parameter in group["params"]:
+        for parameter in _with_gradients(group):
             state, gradient = self.state[parameter], parameter.grad
             if not state:
                 state["mean_square"] = torch.ones_like(parameter)
@@ -43,7 +44,7 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
-        for weight in group["params"]:
+        for weight in _with_gradients(group):
             state, gradient = self.state[weight], weight.grad
             if not state:
                 state["momentum"] = torch.zeros_like(weight)
@@ -51,6 +52,11 @@ class Muon(torch.optim.Optimizer):
             matrix = gradient.lerp(state["momentum"], self.MOMENTUM).to(self._dtype).flatten(1)
             scale = 0.2 * max(matrix.shape) ** 0.5  # as large as Adam's update, so that both take one rate
             weight.add_(orthogonalise(matrix).reshape(weight.shape), alpha=-group["lr"] * scale)
+
+
+def _with_gradients(group: dict[str, Any]) -> list[Any]:
+    """A user's network may have parameters that are frozen or unused."""
+    return [parameter for parameter in group["params"] if parameter.grad is not None]
 
 
 def orthogonalise(matrix: Tensor) -> Tensor:

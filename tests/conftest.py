@@ -37,3 +37,10 @@ def catch_run(tmp_path_factory):
     """A trained run with a teacher that can act. Tests must not change it."""
     out = tmp_path_factory.mktemp("catch") / "run"
     return teacher_student.train("catch", teacher="full-state", out=out, progress=False)
+
+
+@pytest.fixture(scope="session")
+def maze_run(tmp_path_factory):
+    """A trained student with memory. Tests must not change it."""
+    out, short = tmp_path_factory.mktemp("maze") / "run", {"env.arguments.length": 3}
+    return teacher_student.train("t-maze", short, steps=16_000, out=out, progress=False)

@@ -1,7 +1,10 @@
 import numpy as np
 import torch
+from click.testing import CliRunner
 
+import teacher_student
 from teacher_student import load_config
+from teacher_student.commands import main
 from teacher_student.environment import Observation
 from teacher_student.loop import build_roles
 from teacher_student.rollout import Collector
@@ -25,6 +28,14 @@ def set_up(source, overrides=None, **options):
     config = load_config(source, {"student.device": "cpu", **(overrides or {})}, **options)
     env = config.env.build(config.env.count, config.views)
     return config, env, *build_roles(config, env.spec)
+
+
+def train(out=None, source="catch", overrides=None, **options):
+    return teacher_student.train(source, overrides, out=out, progress=False, **{"steps": 1024} | options)
+
+
+def command(*words):
+    return CliRunner().invoke(main, list(map(str, words)))
 
 
 def collect(env, actor, length):

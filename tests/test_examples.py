@@ -15,13 +15,25 @@ def elsewhere(tmp_path, monkeypatch):
 
 def test_every_example_is_run_here():
     names = {path.name for path in EXAMPLES.iterdir() if path.is_file()}
-    assert names == {"python_api.py", "weather.py", "weather.toml"}
+    assert names == {"own_network.py", "own_teacher.py", "python_api.py", "weather.py", "weather.toml"}
 
 
 def test_a_task_of_ones_own():
     run = teacher_student.train(EXAMPLES / "weather.toml", steps=30_000, progress=False)
     # The best rule that reads only today's barometer earns 301.
     assert teacher_student.evaluate(run, episodes=1000).return_mean > 400
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"teacher.name": f"{EXAMPLES}/own_teacher.py:EliteSettings"},
+        {"student.network": f"{EXAMPLES}/own_network.py:Small", "student.arguments.filters": 4},
+    ],
+)
+def test_a_teacher_and_a_network_of_ones_own(settings):
+    run = teacher_student.train("catch", settings, progress=False)
+    assert teacher_student.evaluate(run, episodes=200).return_mean > 0.8
 
 
 def test_the_python_api(capsys):

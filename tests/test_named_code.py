@@ -4,11 +4,10 @@ import shutil
 import sys
 
 import pytest
-from click.testing import CliRunner
+from helpers import command
 
 import teacher_student
 from teacher_student import InputError
-from teacher_student.commands import main
 from teacher_student.registry import env_settings
 
 TASK = """
@@ -28,10 +27,6 @@ def make(device="theirs"):
     assert device == "theirs"
     return gymnasium.make(ID, max_episode_steps=Options().limit)
 """
-
-
-def command(*words):
-    return CliRunner().invoke(main, list(map(str, words)))
 
 
 @pytest.fixture

@@ -137,7 +137,7 @@ def test_restored_roles_go_on_exactly_as_the_originals(preset, name):
 def test_no_teacher_hands_over_the_other_hand(name):
     config, env, student, teacher = set_up("leduc", {"env.count": 64}, teacher=name)
     given = []
-    student.learn = lambda targets, steps: given.append(targets) or {}
+    student.learn = lambda targets, *_: given.append(targets) or {}
     next(iterate(config, env, student, teacher))
     assert list(given[0].inputs.views) == ["observation"]
 

@@ -9,7 +9,7 @@ from helpers import collect, same_state, set_up
 import teacher_student
 from teacher_student import InputError
 
-TEACHERS = ["policy-gradient", "full-state"]
+TEACHERS = ["policy-gradient", "full-state", "guided", "q-learning", "mixture"]
 
 
 def scrambled(observation):

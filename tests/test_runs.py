@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from helpers import set_up
+from helpers import set_up, train
 
 import teacher_student
 from teacher_student import InputError
@@ -14,10 +14,6 @@ from teacher_student.evaluation.episodes import half_interval, play_episodes
 from teacher_student.student import Student
 
 RELEASED_RUNS = sorted((Path(__file__).parent / "fixtures").glob("run-format-*"))
-
-
-def train(out=None, source="catch", overrides=None, **options):
-    return teacher_student.train(source, overrides, out=out, progress=False, **{"steps": 1024} | options)
 
 
 def metrics(run):
@@ -80,10 +76,10 @@ def test_a_refusal_leaves_no_folder(tmp_path):
 def test_an_interrupted_run_keeps_its_student(tmp_path, monkeypatch):
     learn = Student.learn
 
-    def learn_until_interrupted(self, targets, steps):
+    def learn_until_interrupted(self, targets, steps, refreshed):
         if steps >= 512:
             raise KeyboardInterrupt
-        return learn(self, targets, steps)
+        return learn(self, targets, steps, refreshed)
 
     monkeypatch.setattr(Student, "learn", learn_until_interrupted)
     with pytest.raises(KeyboardInterrupt):

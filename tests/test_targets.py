@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from torch.distributions import Categorical
 
 from teacher_student import distributions
-from teacher_student.targets import improve_logits, mirror_step, squared_error
+from teacher_student.targets import LOSSES, improve_logits, mirror_step, squared_error
 
 logit_lists = st.lists(st.floats(-20, 20), min_size=2, max_size=8)
 picks = st.integers(0, 100)
@@ -107,3 +107,15 @@ def test_regret_matching():
     mask = torch.tensor([[True] * 3] * 2 + [[True, True, False]] * 2)
     expected = torch.tensor([[0.75, 0, 0.25], [0, 1, 0], [0.5, 0.5, 0], [1, 0, 0]])
     torch.testing.assert_close(distributions.match_regrets(regrets, mask), expected)
+
+
+def test_the_distillation_losses_match_torchs_own():
+    values, logits = torch.randn(2, 9, 4, generator=torch.Generator().manual_seed(0))
+    functional = torch.nn.functional
+    expected = {
+        "best-action": functional.cross_entropy(logits, values.argmax(1), reduction="none"),
+        "squared-error": functional.mse_loss(logits, values, reduction="none").sum(1) / 2,
+        "kl": functional.kl_div(logits.log_softmax(1), values.softmax(1), reduction="none").sum(1),
+    }
+    for name, loss in expected.items():
+        torch.testing.assert_close(LOSSES[name](values, logits), loss)

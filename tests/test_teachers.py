@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import pytest
 import safetensors.torch
@@ -29,8 +30,10 @@ def test_a_tiny_pixel_task_is_learned(teacher, overrides, tmp_path):
     assert teacher_student.evaluate(run, episodes=200).return_mean >= 0.9  # random play scores −0.6
 
 
-@pytest.mark.parametrize("teacher", ["policy-gradient", "mirror-descent"])
-@pytest.mark.parametrize("view", [[], ["state"]])
+@pytest.mark.parametrize(
+    ("teacher", "view"),
+    [*product(["policy-gradient", "mirror-descent"], [[], ["state"]]), ("guided", ["state"])],
+)
 @pytest.mark.parametrize(
     ("bet", "take"),
     [({"chance": 0.9, "win": 1, "loss": -12}, False), ({"chance": 0.1, "win": 12, "loss": -1}, True)],

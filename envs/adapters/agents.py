@@ -18,9 +18,13 @@ from .poker import RULES, PokerReader, State, legal_actions
 class _Table:
     """A student that has been checked against the table that it is to play at."""
 
-    def __init__(self, run: str | os.PathLike[str], seed: int | None, spec: EnvSpec, rlcard: Any) -> None:
-        self._student, learned = load(run), open_run(run).config.env
-        self._at_seat = cache(lambda seat: load(run) if self._student.remembers else self._student)
+    def __init__(
+        self, run: str | os.PathLike[str], seed: int | None, spec: EnvSpec, rlcard: Any, trust_code: bool
+    ) -> None:
+        self._student, learned = load(run, trust_code=trust_code), open_run(run).config.env
+        self._at_seat = cache(
+            lambda seat: load(run, trust_code=trust_code) if self._student.remembers else self._student
+        )
         self._generator = torch.Generator()
         self._generator.seed() if seed is None else self._generator.manual_seed(seed)
         self.poker = PokerReader(rlcard.name) if getattr(rlcard, "name", None) in RULES else None
@@ -52,11 +56,13 @@ class RLCardAgent:
 
     use_raw = False
 
-    def __init__(self, run: str | os.PathLike[str], env: Any, seed: int | None = None) -> None:
+    def __init__(
+        self, run: str | os.PathLike[str], env: Any, seed: int | None = None, *, trust_code: bool = False
+    ) -> None:
         from .rlcard_game import RLCardGame
 
         self._game = RLCardGame(env)
-        self._table = _Table(run, seed, self._game.spec, env)
+        self._table = _Table(run, seed, self._game.spec, env, trust_code)
 
     def step(self, state: State) -> int:
         player = self._game.rlcard.get_player_id()
@@ -72,13 +78,15 @@ class RLCardAgent:
 class PettingZooAgent:
     """For a loop over `env.agent_iter()`. It can play any of the agents, or all of them."""
 
-    def __init__(self, run: str | os.PathLike[str], env: Any, seed: int | None = None) -> None:
+    def __init__(
+        self, run: str | os.PathLike[str], env: Any, seed: int | None = None, *, trust_code: bool = False
+    ) -> None:
         from .pettingzoo_game import PettingZooGame
 
         config = open_run(run).config
         views = None if config.env.plays_hands else config.student.view
         self._env, self._game = env, PettingZooGame(env, views, getattr(config.env, "flatten", False))
-        self._table = _Table(run, seed, self._game.spec, self._game.rlcard)
+        self._table = _Table(run, seed, self._game.spec, self._game.rlcard, trust_code)
         self._playing: set[str] = set()
 
     def act(self) -> int | None:

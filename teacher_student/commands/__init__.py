@@ -5,6 +5,8 @@ import click
 from ..errors import InputError, TrainingError
 from .evaluate import evaluate
 from .export import export
+from .fit import fit
+from .label import label
 from .listing import list_names
 from .show import show
 from .train import train
@@ -23,7 +25,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[train, evaluate, export, list_names, show],
+    commands=[train, evaluate, export, label, fit, list_names, show],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="teacher-student")

@@ -39,6 +39,8 @@ def evaluate(
         spread = f" ± {scale * result.return_ci95:.{digits}f}{unit} (95% interval, {played})"
     rival = f" against {result.against}" if isinstance(result, evaluation.MatchEvaluation) else ""
     training = f"{poker.hands:,} hands" if poker and poker.hands else f"{result.env_steps:,} steps"
+    if result.earlier_steps:
+        training += f" (and {result.earlier_steps:,} steps before this run)"
     click.echo(
         f"The {role} scores {scale * result.return_mean:+.{digits}f}{spread}{rival}, "
         f"after {training} and {result.train_seconds:,.0f} s of training."

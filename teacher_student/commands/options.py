@@ -37,20 +37,25 @@ def _overrides(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) ->
 trust_option = click.option(
     "--trust-code", is_flag=True, help="Import any file or module that the run folder names."
 )
+set_option = click.option(
+    "--set",
+    "overrides",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=_overrides,
+    help="Change one setting, such as student.learning_rate=3e-4. May be repeated.",
+)
+seed_option = click.option("--seed", type=parse_value, metavar="N", help="The seed of the whole run.")
+out_option = click.option(
+    "--out", metavar="DIR", help="A new or empty folder for the run.  [default: under runs/]"
+)
 
 
 def configuration_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.option("--teacher", metavar="NAME", help="Use this teacher, with its own defaults."),
-        click.option(
-            "--set",
-            "overrides",
-            metavar="KEY=VALUE",
-            multiple=True,
-            callback=_overrides,
-            help="Change one setting, such as student.learning_rate=3e-4. May be repeated.",
-        ),
-        click.option("--seed", type=parse_value, metavar="N", help="The seed of the whole run."),
+        set_option,
+        seed_option,
         click.option("--steps", type=parse_value, metavar="N", help="Environment steps to learn from."),
         trust_option,
     ]

@@ -1,15 +1,18 @@
 import shlex
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from .options import configuration_options
+from .options import configuration_options, out_option
+
+if TYPE_CHECKING:
+    from ..runs.folder import Run
 
 
 @click.command()
 @click.argument("source", metavar="PRESET|FILE.toml")
 @configuration_options
-@click.option("--out", metavar="DIR", help="A new or empty folder for the run.  [default: under runs/]")
+@out_option
 def train(
     source: str,
     teacher: str | None,
@@ -20,13 +23,21 @@ def train(
     out: str | None,
 ) -> None:
     """Train a student, and save it in a run folder."""
-    from ..runs import folder, training
+    from ..runs import training
 
     run = training.train(
         source, overrides, teacher=teacher, seed=seed, steps=steps, out=out, trust_code=trust_code
     )
-    amount = f"{run.hands:,} hands" if run.hands else f"{run.env_steps:,} steps"
+    report(run, f"{run.hands:,} hands" if run.hands else f"{run.env_steps:,} steps")
+
+
+def report(run: "Run", amount: str) -> None:
+    from ..references import named_code
+    from ..runs.folder import CURVE_FILE
+
     click.echo(f"Trained for {amount} in {run.train_seconds:,.0f} s.")
-    click.echo(f"Learning curve: {run.path / folder.CURVE_FILE}")
-    trust = " --trust-code" if run.config.env.named_code else ""
+    click.echo(f"Learning curve: {run.path / CURVE_FILE}")
+    trust = (
+        " --trust-code" if run.config.env.named_code or named_code(run.config.student.model_dump()) else ""
+    )
     click.echo(f"Next, score the student: teacher-student eval {shlex.quote(str(run.path))}{trust}")

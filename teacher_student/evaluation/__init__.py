@@ -6,13 +6,13 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..config import check_trust
 from ..errors import InputError, unknown
 from ..game_tree import exploitability
 from ..hands import as_player
 from ..parallel import open_env
+from ..references import check_trust
 from ..rollout import Actor
-from ..runs.folder import Run, load, load_teacher, open_run
+from ..runs.folder import Run, load, load_roles, open_run
 from .episodes import half_interval, play_episodes
 from .matches import Opponent, play_match, random_opponent
 
@@ -27,6 +27,7 @@ class Evaluation:
     return_ci95: float | None  # half the width of the 95% interval of the mean; None for one episode
     episodes: int
     env_steps: int  # taken in training
+    earlier_steps: int  # taken by the runs and data sets that it learned from
     train_seconds: float
 
 
@@ -68,13 +69,23 @@ def evaluate(
         raise InputError(f"episodes must be 1 or more, and seed 0 or more (got {episodes} and {seed}).")
     opened = open_run(run)
     config = opened.config
-    check_trust(config, run, trust_code)
-    actor = load(run) if role == "student" else load_teacher(opened)
+    check_trust([*filter(None, [config.env.named_code])], run, trust_code)
+    actor = load(run, trust_code=trust_code) if role == "student" else load_roles(run, trust_code)[1]
     if not isinstance(actor, Actor):
         raise InputError(f"The {config.teacher.name} teacher has no policy of its own to score.")
     views = config.student.view if role == "student" else config.views
     if opened.spec.seats > 1:
-        return _evaluate_match(opened, role, actor, views, against or "random", episodes, seed)
+        name = against or "random"
+        return _evaluate_match(
+            opened,
+            role,
+            actor,
+            views,
+            os.fspath(name),
+            _find_opponent(opened, name, trust_code),
+            episodes,
+            seed,
+        )
     if against is not None:
         raise InputError(f"{config.env.id} has one player, so there is no seat for an opponent.")
     episodes = episodes or _EPISODES
@@ -82,7 +93,14 @@ def evaluate(
         returns = play_episodes(env, actor, episodes, seed)
     mean, interval = float(returns.mean()), half_interval(returns)
     return SoloEvaluation(
-        role, mean, interval, episodes, opened.env_steps, opened.train_seconds, returns.tolist()
+        role,
+        mean,
+        interval,
+        episodes,
+        opened.env_steps,
+        opened.earlier_steps,
+        opened.train_seconds,
+        returns.tolist(),
     )
 
 
@@ -91,17 +109,18 @@ def _evaluate_match(
     role: str,
     actor: Actor,
     views: list[str],
-    against: str | os.PathLike[str],
+    against: str,
+    rival: tuple[Opponent, list[str]],
     episodes: int | None,
     seed: int,
 ) -> MatchEvaluation:
     game, seats = run.config.env.for_scoring(), run.spec.seats
-    opponent, opponents_views = _find_opponent(run, against)
+    opponent, opponents_views = rival
     deals = math.ceil((episodes or (_HANDS if game.plays_hands else _EPISODES)) / seats)
     with closing(game.build(min(deals, _MOST_COPIES), [*views, *opponents_views])) as env:
         scores = play_match(env, actor, opponent, deals, seed)
     mean, interval = float(scores.mean()), half_interval(scores)
-    match = role, mean, interval, deals * seats, run.env_steps, run.train_seconds, os.fspath(against)
+    match = role, mean, interval, deals * seats, run.env_steps, run.earlier_steps, run.train_seconds, against
     if not game.plays_hands:
         return MatchEvaluation(*match)
     tree = game.game_tree()
@@ -109,7 +128,7 @@ def _evaluate_match(
     return PokerEvaluation(*match, 1000 * mean, interval and 1000 * interval, run.hands, exact)
 
 
-def _find_opponent(run: Run, against: str | os.PathLike[str]) -> tuple[Opponent, list[str]]:
+def _find_opponent(run: Run, against: str | os.PathLike[str], trust_code: bool) -> tuple[Opponent, list[str]]:
     """An opponent, and the views that it needs."""
     game = run.config.env.for_scoring()
     named = {"random": random_opponent, **game.opponents()}
@@ -121,5 +140,5 @@ def _find_opponent(run: Run, against: str | os.PathLike[str]) -> tuple[Opponent,
     mine, others = (each.model_dump(exclude={"count", "workers"}) for each in (game, theirs))
     if mine != others:
         raise InputError(f"{os.fspath(against)} learned another game: it has {others}, and this run {mine}.")
-    student = load(against)
+    student = load(against, trust_code=trust_code)
     return lambda *_: as_player(student), student.views

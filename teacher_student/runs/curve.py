@@ -14,17 +14,17 @@ from .metrics import Row
 _SMOOTHING = 9  # rows
 
 
-def draw_curve(rows: Sequence[Row], title: str, unit: str, self_play: bool, path: Path) -> None:
-    """Exploitability where it is known. Else the score, unless that is of a player against itself."""
+def draw_curve(rows: Sequence[Row], title: str, unit: str, shown: str, path: Path) -> None:
+    """Exploitability where it is known. Else what is `shown`: the score, or another column."""
     columns = {name: np.array([row[name] for row in rows], float) for name in rows[0]}
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
     if "exploitability" in columns:
         axes.plot(columns["steps"], columns["exploitability"])
         axes.set(yscale="log", ylabel="the student's exploitability")
-    elif self_play:
-        axes.plot(columns["steps"], columns["entropy"])
-        axes.set(ylabel="the student's entropy")
+    elif shown != "score":
+        axes.plot(columns["steps"], columns[shown])
+        axes.set(ylabel=f"the student's {shown}")
     else:
         _draw_scores(axes, *(columns[name] for name in ("steps", "episodes", "return_mean", "student_share")))
     axes.set_title(title, parse_math=False)

@@ -11,11 +11,13 @@ from .folder import load, open_run
 Strategy = dict[str, dict[str, float]]
 
 
-def export(run: str | os.PathLike[str], file: str | os.PathLike[str], *, format: str) -> None:
+def export(
+    run: str | os.PathLike[str], file: str | os.PathLike[str], *, format: str, trust_code: bool = False
+) -> None:
     """Write the student's policy for a small poker game to a new file, as a "table" in JSON or a "chart"."""
     if format not in ("table", "chart"):
         raise unknown("format", format, ["table", "chart"])
-    path, strategy = Path(file), _strategy(run)
+    path, strategy = Path(file), _strategy(run, trust_code)
     content = (
         draw_chart(strategy, path.suffix.lower().removeprefix(".") or "png")
         if format == "chart"
@@ -30,9 +32,9 @@ def export(run: str | os.PathLike[str], file: str | os.PathLike[str], *, format:
         raise InputError(f"Cannot write to {path}: {error.strerror}.") from None
 
 
-def _strategy(run: str | os.PathLike[str]) -> Strategy:
+def _strategy(run: str | os.PathLike[str], trust_code: bool) -> Strategy:
     """The probabilities of the legal actions in each information set."""
-    env, student = open_run(run).config.env, load(run)
+    env, student = open_run(run).config.env, load(run, trust_code=trust_code)
     tree = env.game_tree()
     if tree is None:
         raise InputError(f"Only a small poker game fits in a table or a chart, and {env.id} is not one.")

@@ -2,8 +2,6 @@
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from itertools import count
@@ -11,20 +9,26 @@ from pathlib import Path
 from typing import Any
 
 import safetensors.torch
-from safetensors import SafetensorError
+import torch
 
-from ..config import CONFIG_FILE, Config, Table, parse_config, read_table
-from ..environment import EnvSpec, ViewSpec
+from ..config import Config, parse_config
+from ..environment import EnvSpec
 from ..errors import InputError
 from ..loop import build_roles
+from ..networks import ARCHITECTURE
 from ..policy import Policy
+from ..references import Table, check_trust, is_trusted, named_code
 from ..state import State, Stateful
-from .formats import FORMAT, SUMMARY_FILE
+from ..student import Student, StudentSettings
+from ..tables import read_run
+from ..teachers import Planner, Teacher
+from .formats import CONFIG_FILE, FORMAT, SUMMARY_FILE, reading, spec_from
 
 STUDENT_FILE = "student.safetensors"
 TEACHER_FILE = "teacher.safetensors"
 METRICS_FILE = "metrics.csv"
 CURVE_FILE = "learning_curve.png"
+_SUMMARY = ("env_steps", "train_seconds", "hands", "earlier_steps", "fitted_to")
 
 
 @dataclass(frozen=True)
@@ -34,10 +38,16 @@ class Run:
     path: Path
     config: Config
     spec: EnvSpec  # the views that training used
-    env_steps: int
-    train_seconds: float
-    hands: int  # the steps that were hands of poker
+    env_steps: int = 0
+    train_seconds: float = 0.0
+    hands: int = 0  # the steps that were hands of poker
+    earlier_steps: int = 0  # taken by the runs and data sets that this one learned from
+    fitted_to: str = ""  # the name of the data set that stood in for its teacher
     trained_here: bool = False  # by this process, so any code that it names has already run
+
+    @property
+    def all_steps(self) -> int:
+        return self.env_steps + self.earlier_steps
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -62,13 +72,13 @@ def create_folder(config: Config, out: str | os.PathLike[str] | None, name: str)
 
 def save_run(run: Run, student: Policy, teacher: Stateful) -> None:
     for name, state in ((STUDENT_FILE, student.network.state_dict()), (TEACHER_FILE, teacher.get_state())):
-        tensors = {key: tensor.cpu().contiguous() for key, tensor in state.items()}
+        tensors = {
+            key: tensor.cpu().clone(memory_format=torch.contiguous_format) for key, tensor in state.items()
+        }
         (run.path / name).write_bytes(safetensors.torch.save(tensors))
     summary = {
         "format": FORMAT,
-        "env_steps": run.env_steps,
-        "train_seconds": run.train_seconds,
-        "hands": run.hands,
+        **{key: getattr(run, key) for key in _SUMMARY},
         "spec": asdict(run.spec),
         "versions": {package: version(package) for package in ("teacher-student", "torch", "numpy")},
     }
@@ -77,40 +87,70 @@ def save_run(run: Run, student: Policy, teacher: Stateful) -> None:
 
 
 def open_run(folder: str | os.PathLike[str], device: str = "auto") -> Run:
-    """Read a run, set up to compute in float32 on `device` whatever it was trained on."""
-    path = Path(folder)
-    if not (path / SUMMARY_FILE).is_file():
-        reason = (
-            "its training has not finished" if (path / CONFIG_FILE).is_file() else "it is not a run folder"
-        )
-        raise InputError(f"Cannot open {path}: {reason if path.exists() else 'there is no such folder'}.")
-    with _reading(path / SUMMARY_FILE) as file:
+    """Read a run, set up to compute in float32 on `device` whatever it was trained on. It imports nothing."""
+    path, table = Path(folder), read_run(folder)
+    with reading(path / SUMMARY_FILE) as file:
         summary = json.loads(file.read_bytes())
         if summary["format"] > FORMAT:
             raise InputError(f"{path} has format {summary['format']}. Upgrade teacher-student to open it.")
-        stored = summary["spec"]
-        views = {name: ViewSpec(tuple(shape), dtype) for name, (shape, dtype) in stored["views"].items()}
-        spec = EnvSpec(views, stored["actions"], stored["seats"])
-        steps, seconds = summary["env_steps"], summary["train_seconds"]
-    return Run(
-        path, parse_config(_moved_to(read_table(path), device)), spec, steps, seconds, summary.get("hands", 0)
-    )
+        spec, figures = spec_from(summary["spec"]), {key: summary[key] for key in _SUMMARY if key in summary}
+    return Run(path, parse_config(_moved_to(table, device), open_teacher=False), spec, **figures)
 
 
-def load(run: str | os.PathLike[str], device: str = "auto") -> Policy:
-    """The trained student of a run folder."""
+def load(run: str | os.PathLike[str], device: str = "auto", *, trust_code: bool = False) -> Policy:
+    """The trained student of a run folder. Importing a network that it names needs `trust_code`."""
     opened = open_run(run, device)
-    policy = Policy(opened.config.student, opened.spec.only(opened.config.student.view))
-    with _reading(opened.path / STUDENT_FILE) as file:
+    settings = opened.config.student
+    check_trust(named_code(settings.model_dump()), run, trust_code)
+    return _with_weights(Policy(settings, opened.spec.only(settings.view)), opened)
+
+
+def load_roles(run: str | os.PathLike[str], trust_code: bool) -> tuple[Policy, Teacher | Planner]:
+    """A run's student, and its teacher as training left it."""
+    opened = open_run(run)
+    if opened.fitted_to:
+        raise InputError(f"{opened.path} learned from the data set {opened.fitted_to}, and has no teacher.")
+    table = opened.config.model_dump()
+    check_trust(named_code(table), run, trust_code)
+    student, teacher = build_roles(parse_config(table), opened.spec, is_trusted(run, trust_code))
+    with reading(opened.path / TEACHER_FILE) as file:
+        teacher.set_state(_tensors(file))
+    return _with_weights(student.policy, opened), teacher
+
+
+def start_student(student: Student, settings: StudentSettings) -> int:
+    """Give it the weights of the run in `start_from`, if any, and say how many steps those took."""
+    if not settings.start_from:
+        return 0
+    run = open_run(settings.start_from)
+    for key in ("view", *ARCHITECTURE):
+        if (theirs := getattr(run.config.student, key)) != (ours := getattr(settings, key)):
+            raise InputError(
+                f"student.{key} is {ours!r}, but the student in {run.path} has {theirs!r}. "
+                "To change a network or its views, use the frozen teacher."
+            )
+    check_fits(run, student.policy.spec)
+    _with_weights(student.policy, run)
+    student.hold_on()
+    return run.all_steps
+
+
+def check_fits(run: Run, spec: EnvSpec) -> None:
+    """Refuse a run whose actions, or whose views of these names, are not the same."""
+    if run.spec.actions != spec.actions:
+        raise InputError(f"{run.path} has {run.spec.actions} actions, and this environment {spec.actions}.")
+    for name, view in spec.views.items():
+        if (theirs := run.spec.views[name]) != view:
+            raise InputError(
+                f"The view {name!r} is {theirs.dtype} {theirs.shape} in {run.path}, and {view.dtype} "
+                f"{view.shape} here. Give [env] the same settings."
+            )
+
+
+def _with_weights(policy: Policy, run: Run) -> Policy:
+    with reading(run.path / STUDENT_FILE) as file:
         policy.network.load_state_dict(_tensors(file))
     return policy
-
-
-def load_teacher(run: Run) -> Stateful:
-    _, teacher = build_roles(run.config, run.spec)
-    with _reading(run.path / TEACHER_FILE) as file:
-        teacher.set_state(_tensors(file))
-    return teacher
 
 
 def _tensors(file: Path) -> State:
@@ -120,16 +160,8 @@ def _tensors(file: Path) -> State:
 def _moved_to(table: Table, device: str) -> Table:
     changes: dict[str, Any] = {"device": device, "precision": "float32"}
     return {
-        key: _moved_to(value, device) if isinstance(value, dict) and key != "env" else changes.get(key, value)
+        key: _moved_to(value, device)
+        if isinstance(value, dict) and key not in ("env", "arguments")
+        else changes.get(key, value)
         for key, value in table.items()
     }
-
-
-@contextmanager
-def _reading(file: Path) -> Iterator[Path]:
-    try:
-        yield file
-    except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}.") from None
-    except (SafetensorError, json.JSONDecodeError, KeyError, TypeError, RuntimeError) as error:
-        raise InputError(f"{file} is damaged, or does not match {CONFIG_FILE}: {error}") from None

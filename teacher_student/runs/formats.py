@@ -1,20 +1,32 @@
-"""The versions of the run folder's format, and how the settings of an older one are read."""
+"""The versions of the run folder's format, how an older one is read, and how damage is reported."""
 
 import json
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tomllib import TOMLDecodeError
 from typing import Any
 
-FORMAT = 2
+from safetensors import SafetensorError
+
+from ..environment import EnvSpec, ViewSpec
+from ..errors import InputError
+
+FORMAT = 3
+CONFIG_FILE = "config.toml"
 SUMMARY_FILE = "run.json"
 
 
 def implied_settings(folder: Path, table: dict[str, Any]) -> dict[str, Any]:
     """What a run had for the keys that its format lacks, where that is not today's default."""
+    implied: dict[str, Any] = {}
     with suppress(OSError, ValueError, LookupError, TypeError):  # opening the run reports any damage
-        if json.loads((folder / SUMMARY_FILE).read_bytes())["format"] == 1:
-            implied: dict[str, Any] = {"student.memory": "none"}
-            if table["teacher"]["name"] in ("policy-gradient", "full-state"):
+        format, teacher = json.loads((folder / SUMMARY_FILE).read_bytes())["format"], table["teacher"]["name"]
+        if format <= 2 and teacher == "mirror-descent":
+            implied["teacher.critic.standardise_returns"] = False
+        if format == 1:
+            implied["student.memory"] = "none"
+            if teacher in ("policy-gradient", "full-state"):
                 implied |= {
                     "teacher.standardise_returns": False,
                     "teacher.logit_decay": 0.0,
@@ -22,5 +34,26 @@ def implied_settings(folder: Path, table: dict[str, Any]) -> dict[str, Any]:
                 }
             if table["env"]["id"].startswith("pettingzoo:"):
                 implied["env.flatten"] = True
-            return implied
-    return {}
+    return implied
+
+
+def spec_from(stored: dict[str, Any]) -> EnvSpec:
+    views = {name: ViewSpec(tuple(shape), dtype) for name, (shape, dtype) in stored["views"].items()}
+    return EnvSpec(views, stored["actions"], stored["seats"])
+
+
+@contextmanager
+def reading(file: Path, otherwise: str = f"does not match {CONFIG_FILE}") -> Iterator[Path]:
+    try:
+        yield file
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror or error}.") from None
+    except (
+        SafetensorError,
+        json.JSONDecodeError,
+        TOMLDecodeError,
+        KeyError,
+        TypeError,
+        RuntimeError,
+    ) as error:
+        raise InputError(f"{file} is damaged, or {otherwise}: {error}") from None

@@ -18,8 +18,8 @@ _PLAIN_LINES = 20
 class ProgressDisplay:
     """Writes to standard error, which leaves standard output for results."""
 
-    def __init__(self, total_steps: int, unit: str, self_play: bool) -> None:
-        self._unit, self._self_play = unit, self_play
+    def __init__(self, total_steps: int, unit: str, shown: str) -> None:
+        self._unit, self._shown = unit, shown
         self._total_steps = total_steps
         self._scores: deque[float] = deque(maxlen=_RECENT_EPISODES)
         self._lines = 0
@@ -51,8 +51,8 @@ class ProgressDisplay:
         pace = f"{iteration.steps:,} {self._unit}  {speed:,.0f}/s  {left} left"
         if "exploitability" in latest:
             return f"{pace}  exploitability {latest['exploitability']:.4f}"
-        if self._self_play:  # where the score says nothing of skill
-            return f"{pace}  entropy {iteration.measurements['entropy']:.3f}"
+        if self._shown != "score":
+            return f"{pace}  {self._shown} {iteration.measurements[self._shown]:.3f}"
         score = f"{fmean(self._scores):+.2f}" if self._scores else "-"
         actor = {0.0: "teacher", 1.0: "student"}.get(iteration.measurements["student_share"], "both")
         return f"{pace}  score {score} ({actor} acting)"

@@ -3,18 +3,24 @@
 import os
 import re
 import time
-from collections.abc import Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..config import Source, load_config
+import torch
+
+from ..config import load_config
 from ..game_tree import exploitability
-from ..loop import build_roles, iterate
+from ..loop import Iteration, build_roles, iterate
 from ..parallel import open_env
-from ..teachers import Planner
+from ..seeds import derive_seed
+from ..student import Student
+from ..tables import Source
+from ..teachers import Planner, Teacher, earlier_steps
 from .curve import draw_curve
-from .folder import CURVE_FILE, METRICS_FILE, Run, create_folder, save_run
+from .folder import CURVE_FILE, METRICS_FILE, Run, create_folder, save_run, start_student
 from .metrics import MetricsWriter, Row
 from .progress import ProgressDisplay
 
@@ -42,40 +48,58 @@ def train(
         if isinstance(source, Mapping)
         else Path(source).stem
     )
-    with ExitStack() as stack:
-        env = stack.enter_context(closing(open_env(config.env, config.env.count, config.views)))
-        student, instructor = build_roles(config, env.spec)
+    with seeded(config.seed), closing(open_env(config.env, config.env.count, config.views)) as env:
+        student, instructor = build_roles(config, env.spec, trust_code)
+        earlier = earlier_steps(instructor) + start_student(student, config.student)
         path = create_folder(config, out, name)  # only now, so that a refusal leaves nothing behind
-        tree, poker = config.env.game_tree(), config.env.plays_hands
-        unit = "hands" if poker and not isinstance(instructor, Planner) else "steps"
-
-        def examine() -> Row:
-            return {"exploitability": exploitability(tree, tree.policy_of(student.policy))} if tree else {}
-
-        metrics = MetricsWriter(path / METRICS_FILE, config.steps, examine)
-        display = (
-            stack.enter_context(closing(ProgressDisplay(config.steps, unit, poker))) if progress else None
+        run = Run(path, config, env.spec, earlier_steps=earlier, trained_here=True)
+        return record(
+            run, student, instructor, iterate(config, env, student, instructor), name, started, progress
         )
-        taken = hands = 0
 
-        def save() -> Run:
-            run = Run(
-                path,
-                config,
-                env.spec,
-                taken,
-                round(time.perf_counter() - started, 3),
-                hands,
-                trained_here=True,
-            )
-            save_run(run, student.policy, instructor)
-            metrics.flush(run.train_seconds)
-            if metrics.rows:
-                draw_curve(metrics.rows, f"{name}, seed {config.seed}", unit, poker, path / CURVE_FILE)
-            return run
 
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """For a user's teacher or network, which may draw from torch's global generator."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(derive_seed(seed, "plug-ins"))
+        yield
+
+
+def record(
+    run: Run,
+    student: Student,
+    teacher: Teacher | Planner,
+    iterations: Iterator[Iteration],
+    name: str,
+    started: float,
+    progress: bool,
+) -> Run:
+    """Go through the iterations, and keep their metrics and their result in the run's folder."""
+    config = run.config
+    tree, poker = config.env.game_tree(), config.env.plays_hands
+    unit = "rows" if run.fitted_to else "hands" if poker and not isinstance(teacher, Planner) else "steps"
+    # Where the score says nothing of skill, or there is none.
+    shown = "divergence" if run.fitted_to else "entropy" if poker else "score"
+
+    def examine() -> Row:
+        return {"exploitability": exploitability(tree, tree.policy_of(student.policy))} if tree else {}
+
+    metrics = MetricsWriter(run.path / METRICS_FILE, config.steps, examine)
+    taken = hands = 0
+
+    def save() -> Run:
+        seconds = round(time.perf_counter() - started, 3)
+        saved = replace(run, env_steps=0 if run.fitted_to else taken, train_seconds=seconds, hands=hands)
+        save_run(saved, student.policy, teacher)
+        metrics.flush(seconds)
+        if metrics.rows:
+            draw_curve(metrics.rows, f"{name}, seed {config.seed}", unit, shown, run.path / CURVE_FILE)
+        return saved
+
+    with closing(ProgressDisplay(config.steps, unit, shown)) if progress else nullcontext() as display:
         try:
-            for iteration in iterate(config, env, student, instructor):
+            for iteration in iterations:
                 taken, seconds = iteration.steps, time.perf_counter() - started
                 hands += len(iteration.scores) if poker else 0
                 metrics.add(iteration, seconds)

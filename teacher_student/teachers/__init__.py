@@ -3,26 +3,55 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, runtime_checkable
+from typing import Any, ClassVar, Protocol, TypeVar, runtime_checkable
 
+import torch
 from pydantic import Field
+from torch import Tensor
 
 from ..environment import EnvSettings, EnvSpec, ViewSpec
 from ..errors import InputError
 from ..game_tree import GameTree
 from ..history import with_last_action
+from ..networks import NetworkSettings
 from ..policy import Policy
 from ..rollout import Actor, Rollout
 from ..settings import Names, Settings
 from ..state import Stateful
 from ..targets import Targets
 
+N = TypeVar("N", bound=NetworkSettings)
 
+# How a student on Atari copies a teacher with a policy of its own, whose targets are slow to go stale.
+COPYING_ATARI = {
+    "rollout.handover": [0.75, 0.9],
+    "student.epochs": 1,
+    "student.reuse": 10,
+    "student.lifetime": 2000,
+}
+
+
+@runtime_checkable
 class Teacher(Stateful, Protocol):
     """Turns experience into targets. It owns whatever networks and optimisers that takes."""
 
     def teach(self, rollout: Rollout, steps: int) -> Targets:
         """Learn from a rollout that began after `steps` steps, and give targets for its decisions."""
+
+
+@runtime_checkable
+class Labeller(Protocol):
+    """A teacher whose targets are a policy of its own, which it can give without learning any more."""
+
+    def label(self, rollout: Rollout) -> Tensor:
+        """Target logits for each decision. It takes the place of `teach` for that rollout."""
+
+
+@runtime_checkable
+class Relabeller(Protocol):
+    """A teacher that can learn from old experience, and so refresh its stale targets."""
+
+    def relabel(self, rollout: Rollout, steps: int) -> Targets: ...
 
 
 @runtime_checkable
@@ -47,6 +76,16 @@ class Planner(TreeWalker, Stateful, Protocol):
         """Walk the tree once more, and give targets; or None, if that takes more steps than are left."""
 
 
+def labels(actor: Actor, rollout: Rollout) -> Tensor:
+    """The logits that whoever can play would give a student for each decision, without learning."""
+    return actor.label(rollout) if isinstance(actor, Labeller) else actor.logits(rollout.decisions())
+
+
+def earlier_steps(teacher: object) -> int:
+    """The steps that other runs took, for what this teacher knew at the start."""
+    return getattr(teacher, "earlier_steps", 0)
+
+
 @dataclass(frozen=True)
 class Classroom:
     """What a teacher is told about the run."""
@@ -56,6 +95,17 @@ class Classroom:
     env: EnvSettings
     total_steps: int
     seed: int
+    trust_code: bool = False  # whether an earlier run may import the code that it names
+    refreshes: bool = False  # whether it will be asked to relabel
+
+    def targets(self, rollout: Rollout, logits: Tensor) -> Targets:
+        """Targets of equal weight, from logits for each of a rollout's decisions."""
+        return Targets(rollout.decisions().only(self.student.inputs), logits, torch.ones(len(logits)))
+
+    def remembering_alike(self, network: N) -> N:
+        """The same settings, with the student's kind of memory for "auto"."""
+        memory = self.student.settings.memory if network.memory == "auto" else network.memory
+        return network.model_copy(update={"memory": memory})
 
     def with_student_views(self, views: Sequence[str]) -> list[str]:
         """A return depends on what the player sees, so a critic of the hidden state alone is biased."""
@@ -86,7 +136,8 @@ class TeacherSettings(Settings):
     """The [teacher] table. Each teacher registers a subclass that adds its own keys."""
 
     name: str
-    """The algorithm; "policy-gradient" unless given. `teacher-student list teachers` shows them all."""
+    """The algorithm; "policy-gradient" unless given. `teacher-student list teachers` shows them all. Your own
+    is "file.py:Name" or "module:Name"."""
     view: Names = Field(default=[])
     """The views that the teacher uses. A critic sees these and the student's."""
 
@@ -94,6 +145,13 @@ class TeacherSettings(Settings):
     defaults: ClassVar[dict[str, Any]] = {"student.loss": "cross-entropy"}
     # More of the same, for any table, by the environment's family.
     family_defaults: ClassVar[dict[str, dict[str, Any]]] = {}
+    # Whether φ′ is a small step from the student's own logits, and not a policy in its own right.
+    gives_steps: ClassVar[bool] = False
+
+    @classmethod
+    def suggested(cls, table: dict[str, Any], family: str) -> dict[str, Any]:
+        """All its defaults by dotted key, given its own unchecked table."""
+        return cls.defaults | cls.family_defaults.get(family, {})
 
     @abstractmethod
     def build(self, classroom: Classroom) -> Teacher | Planner: ...

@@ -29,6 +29,8 @@ class ActionCriticSettings(EstimatorSettings):
     correction: Fraction = 1.0
     """How much of the played action's surprise, over its probability, is added to its value. At 1 the values
     are unbiased even where the critic is wrong, and at 0 they are least noisy."""
+    standardise_returns: bool = False
+    """Standardise the returns that a network learns, so that rewards of any size are learned alike."""
 
 
 class Appraisal(NamedTuple):
@@ -47,6 +49,7 @@ class ActionCritic:
             classroom.env.game_tree() is not None,
             classroom.total_steps,
             derive_seed(classroom.seed, "critic"),
+            settings.standardise_returns,
         )
 
     def appraise(

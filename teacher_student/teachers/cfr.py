@@ -3,13 +3,16 @@
 import numpy as np
 import torch
 from pydantic import NonNegativeFloat
+from torch import Tensor
 
 from .. import distributions
-from ..environment import Array
+from ..environment import Array, Observation
+from ..errors import InputError
 from ..game_tree import back_up, reaches
 from ..state import State
 from ..targets import Targets
 from . import Classroom, TeacherSettings
+from .estimators import Table
 
 
 class CFRSettings(TeacherSettings):
@@ -34,6 +37,8 @@ class CFR:
     def __init__(self, settings: CFRSettings, classroom: Classroom) -> None:
         self._settings = settings
         self._tree = tree = classroom.game_tree(settings.name)
+        if classroom.student.remembers:
+            raise InputError('The cfr teacher plays no episodes. Set student.memory = "none".')
         self._regrets, self._average = np.zeros((2, *tree.names.shape, classroom.spec.actions))
         self._examples = np.unique(tree.names, return_index=True)[1]
         inputs = tree.observations.only(classroom.student.views)
@@ -44,10 +49,16 @@ class CFR:
         if steps_left < self._tree.payoffs.size:
             return None
         self._walk()
+        return Targets(self._inputs, self._average_logits(), torch.ones(len(self._examples)))
+
+    def logits(self, observation: Observation[Tensor]) -> Tensor:
+        table, logits = Table(list(self._inputs.views), observation.mask.shape[1]), self._average_logits()
+        table.fit(self._inputs, logits, torch.ones_like(logits), 0)
+        return distributions.masked(table.predict(observation), observation.mask)
+
+    def _average_logits(self) -> Tensor:
         average = self.average_policy().reshape(-1, self._average.shape[-1])[self._examples]
-        return Targets(
-            self._inputs, distributions.logits_of(torch.from_numpy(average).float()), torch.ones(len(average))
-        )
+        return distributions.logits_of(torch.from_numpy(average).float())
 
     def average_policy(self) -> Array:
         return self._in_proportion(self._average)

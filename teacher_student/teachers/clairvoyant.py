@@ -12,7 +12,7 @@ from ..environment import Array, Observation
 from ..game_tree import GameTree, back_up, best_actions
 from ..rollout import Rollout
 from ..settings import Names
-from ..state import State
+from ..state import Stateless
 from ..targets import Targets
 from . import Classroom, TeacherSettings
 from .estimators import Table
@@ -44,10 +44,10 @@ def open_hand_policy(tree: GameTree, views: list[str]) -> Array:
     return policy
 
 
-class Clairvoyant:
+class Clairvoyant(Stateless):
     def __init__(self, settings: ClairvoyantSettings, classroom: Classroom) -> None:
         tree = classroom.game_tree(settings.name)
-        self._student_inputs = classroom.student.inputs
+        self._classroom = classroom
         views = classroom.with_student_views(settings.view)
         policy = torch.from_numpy(open_hand_policy(tree, views)).flatten(0, 1).float()
         self._policy = Table(views, classroom.spec.actions)
@@ -55,16 +55,7 @@ class Clairvoyant:
         self.visited = tree.payoffs.size
 
     def teach(self, rollout: Rollout, steps: int) -> Targets:
-        decisions = rollout.decisions()
-        return Targets(
-            decisions.only(self._student_inputs), self.logits(decisions), torch.ones(len(rollout.actions))
-        )
+        return self._classroom.targets(rollout, self.logits(rollout.decisions()))
 
     def logits(self, observation: Observation[Tensor]) -> Tensor:
         return distributions.logits_of(self._policy.predict(observation))
-
-    def get_state(self) -> State:
-        return {}  # the game decides its policy
-
-    def set_state(self, state: State) -> None:
-        pass

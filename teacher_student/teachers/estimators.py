@@ -1,5 +1,6 @@
 """Numbers that a teacher keeps for each observation, in a network or in a table."""
 
+from copy import deepcopy
 from typing import Literal, Protocol
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..networks import Network
 from ..optimisers import LearnerSettings, Optimiser
 from ..pooling import row_keys
 from ..rollout import Rollout
+from ..scaling import ReturnScaler
 from ..state import State, Stateful, join, part
 
 _MOST_TABLE_ROWS = 1_000_000
@@ -37,32 +39,57 @@ class EstimatorSettings(LearnerSettings):
     kind: Literal["auto", "table", "network"] = "auto"
     """Where the numbers are kept; "auto" is a table in a game with a small tree, unless `memory` is set."""
 
-    def build(self, spec: EnvSpec, small_game: bool, total_steps: int, seed: int) -> Estimator:
+    def build(
+        self, spec: EnvSpec, small_game: bool, total_steps: int, seed: int, standardise: bool = False
+    ) -> Estimator:
         """One number for each action."""
         if self.kind == "table" or (self.kind == "auto" and small_game and not self.remembers):
             return Table(list(spec.views), spec.actions)
-        return Regressor(self, spec, spec.actions, total_steps, seed)
+        return Regressor(self, spec, spec.actions, total_steps, seed, standardise=standardise)
 
 
 class Regressor:
-    """A network, fitted by weighted squared error."""
+    """A network, fitted by weighted squared error.
+
+    With `standardise`, targets of any size are learned alike. With `duelling`, the outputs are one shared
+    number plus their differences from it (Wang et al., 2016), so a target for one informs them all.
+    """
 
     def __init__(
-        self, settings: LearnerSettings, spec: EnvSpec, outputs: int, total_steps: int, seed: int
+        self,
+        settings: LearnerSettings,
+        spec: EnvSpec,
+        outputs: int,
+        total_steps: int,
+        seed: int,
+        *,
+        standardise: bool = False,
+        duelling: bool = False,
     ) -> None:
-        self._rate = settings.learning_rate
-        self._network = Network(settings, spec, outputs, seed, "critic")
+        self._rate, self._duelling = settings.learning_rate, duelling
+        self._network = Network(settings, spec, outputs + duelling, seed, "critic")
         self._memory = Memory(self._network) if self._network.recurrence else None
         self.inputs = self._network.inputs
         self._optimiser = Optimiser(settings, self._network, total_steps, seed)
+        self._scaler = ReturnScaler() if standardise else None
+
+    @property
+    def unit(self) -> float:
+        """The standard deviation of its targets, once that is known."""
+        return (float(self._scaler.variance.sqrt()) if self._scaler else 0.0) or 1.0
 
     def recall(self, rollout: Rollout) -> Rollout:
         return self._memory.recall(rollout) if self._memory else rollout
 
     def predict(self, observation: Observation[Tensor]) -> Tensor:
-        return self._network.infer(observation.views)
+        views = observation.views
+        outputs = self._combined(self._memory.outputs(views) if self._memory else self._network.infer(views))
+        return self._scaler.restore(outputs) if self._scaler else outputs
 
     def fit(self, observation: Observation[Tensor], targets: Tensor, weights: Tensor, steps: int) -> None:
+        if self._scaler and weights.any():
+            self._scaler.observe(targets[weights > 0])
+            targets = self._scaler.shrink(targets).where(weights > 0, 0.0)
         device = self._network.device
         views = {name: observation.views[name].to(device) for name in self.inputs}
         targets, weights = targets.to(device), weights.to(device)
@@ -70,15 +97,33 @@ class Regressor:
         for rows in self._optimiser.minibatches(views):
             rows = rows.to(device)
             outputs = self._network({name: view.index_select(0, rows) for name, view in views.items()})
-            loss = (weights[rows] * (outputs - targets[rows]).square()).mean()
+            loss = (weights[rows] * (self._combined(outputs) - targets[rows]).square()).mean()
             self._optimiser.descend(loss, self._rate, steps)
 
+    @torch.no_grad()
+    def follow(self, leader: "Regressor", rate: float) -> None:
+        """Move part of the way to a copy's weights, and take on its scales."""
+        for own, theirs in zip(self._network.parameters(), leader._network.parameters(), strict=True):
+            own.lerp_(theirs, rate)
+        for scale, their_scale in zip(self._network.buffers(), leader._network.buffers(), strict=True):
+            scale.copy_(their_scale)
+        self._scaler = deepcopy(leader._scaler)
+
+    def _combined(self, outputs: Tensor) -> Tensor:
+        if not self._duelling:
+            return outputs
+        shared, differences = outputs[:, :1], outputs[:, 1:]
+        return shared + differences - differences.mean(1, keepdim=True)
+
     def get_state(self) -> State:
-        return join({"network": self._network.state_dict(), "optimiser": self._optimiser.get_state()})
+        parts = {"network": self._network.state_dict(), "optimiser": self._optimiser.get_state()}
+        return join(parts | ({"targets": self._scaler.state_dict()} if self._scaler else {}))
 
     def set_state(self, state: State) -> None:
         self._network.load_state_dict(part(state, "network"))
         self._optimiser.set_state(part(state, "optimiser"))
+        if self._scaler:
+            self._scaler.load_state_dict(part(state, "targets"))
 
 
 class Table:

@@ -28,13 +28,15 @@ class MirrorDescentSettings(TeacherSettings):
 
     # φ′ is linear in Q, so squared error pools the values over the hidden state before the softmax.
     defaults = {"student.loss": "squared-error"}
+    gives_steps = True
     family_defaults = {
+        "task": {"teacher.critic.standardise_returns": True},
         "poker": {
             "teacher.step_size": 0.1,
             "teacher.regularisation": 0.2,
             "teacher.final_regularisation": 0.1,
             "student.epochs": 2,
-        }
+        },
     }
 
     def build(self, classroom: Classroom) -> "MirrorDescent":
@@ -53,7 +55,7 @@ class MirrorDescent:
         settings, decisions = self._settings, rollout.decisions().only(self._student.inputs)
         logits = self._student.logits(rollout.observations)
         advantages, known = self._critic.appraise(rollout, logits.softmax(-1), self._policy, steps)
-        advantages = advantages / (advantages[decisions.mask].square().mean().sqrt() + 1e-8)
+        advantages = advantages / (advantages[decisions.mask].square().mean().sqrt() + 1e-20)
 
         pools = Pools(decisions)
         visits = pools.add_up(known[:, None])

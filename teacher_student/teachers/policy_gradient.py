@@ -1,17 +1,18 @@
 """The thesis's teacher: one step of policy gradient on the student's own logits (chapter 4)."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor, nn
 
 from .. import distributions
 from ..credit import Credit
-from ..environment import Observation, ViewSpec
+from ..environment import Observation
 from ..errors import InputError
 from ..optimisers import LearnerSettings
 from ..rollout import Rollout
-from ..scaling import Scaler, Standardiser
+from ..scaling import ReturnScaler, Standardiser
 from ..seeds import derive_seed
 from ..settings import Count, Fraction, Whole
 from ..state import State, join, part
@@ -19,8 +20,21 @@ from ..targets import Targets, improve_logits
 from . import Classroom, TeacherSettings
 from .estimators import Regressor
 
-# Clipping would count a rare large reward for less than its share of the mean.
-_FIT = {"learning_rate": 1.5e-3, "epochs": 2, "max_gradient_norm": 0.0}
+
+def task_defaults(*learners: str) -> dict[str, Any]:
+    """What suits the rule on a task of unknown rewards, where these tables hold the networks that learn."""
+    # Clipping would count a rare large reward for less than its share of the mean.
+    fit = {"learning_rate": 1.5e-3, "epochs": 2, "max_gradient_norm": 0.0}
+    return {
+        "teacher.step_size": 4.0,
+        "teacher.entropy_bonus": 0.0,
+        "teacher.logit_decay": 0.0015,
+        "teacher.gae_lambda": 0.85,
+        "teacher.value_lambda": 0.95,
+        "teacher.advantage_window": 1000,
+        "teacher.standardise_returns": True,
+        **{f"{learner}.{key}": value for learner in learners for key, value in fit.items()},
+    }
 
 
 class CriticSettings(LearnerSettings):
@@ -57,6 +71,10 @@ class RuleSettings(TeacherSettings):
     """Standardise the returns that the critic learns, so that rewards of any size are learned alike."""
     reward_clip: NonNegativeFloat = 0.0
     """Learn from rewards clipped to ± this; 0 for no clipping. Scores are never clipped."""
+    importance_sampling: bool = True
+    """Correct for actions that another policy, or an older one, chose."""
+    importance_limit: float = Field(default=1.0, ge=1)
+    """The most that such an action's step is scaled up by. Weights within a return are truncated at 1."""
     critic: CriticSettings = CriticSettings()
 
 
@@ -65,30 +83,23 @@ class PolicyGradientSettings(RuleSettings):
 
     # φ′ is linear in A, so its mean follows the mean return. The mean of σ′ follows the most common one.
     defaults = {"student.loss": "squared-error"}
-    family_defaults = {
-        "task": {
-            "teacher.step_size": 4.0,
-            "teacher.entropy_bonus": 0.0,
-            "teacher.logit_decay": 0.0015,
-            "teacher.gae_lambda": 0.85,
-            "teacher.value_lambda": 0.95,
-            "teacher.advantage_window": 1000,
-            "teacher.standardise_returns": True,
-            **{
-                f"{role}.{key}": value
-                for role in ("student", "teacher.critic")
-                for key, value in _FIT.items()
-            },
-        }
-    }
+    gives_steps = True
+    family_defaults = {"task": task_defaults("student", "teacher.critic")}
 
     def build(self, classroom: Classroom) -> "PolicyGradient":
         return PolicyGradient(self, classroom)
 
 
 class PolicyGradient:
-    def __init__(self, settings: RuleSettings, classroom: Classroom) -> None:
-        self._settings = settings
+    """`backtrack` moves the student's logits at some decisions to where the step should start from."""
+
+    def __init__(
+        self,
+        settings: RuleSettings,
+        classroom: Classroom,
+        backtrack: Callable[[Observation[Tensor], Tensor], Tensor] = lambda _, logits: logits,
+    ) -> None:
+        self._settings, self._backtrack = settings, backtrack
         self._student = classroom.student
         self._total_steps = classroom.total_steps
         privileged = [name for name in settings.view if name not in self._student.views]
@@ -97,7 +108,11 @@ class PolicyGradient:
                 f"The student's value head may not see {', '.join(privileged)}. "
                 'Set teacher.critic.kind = "network", or remove that from teacher.view.'
             )
-        self._returns = Scaler(ViewSpec((), "float32")) if settings.standardise_returns else None
+        if classroom.refreshes and settings.critic.remembers:
+            raise InputError(
+                'Stored experience lacks what a critic remembered. Set teacher.critic.memory = "none".'
+            )
+        self._returns = ReturnScaler() if settings.standardise_returns else None
         self._advantages = Standardiser(settings.advantage_window)
         self._critic = None
         kind = settings.critic.kind
@@ -113,10 +128,11 @@ class PolicyGradient:
         logits, values = self._predict(rollout.observations)
         cut_off_values = self._predict(rollout.cut_off)[1] if rollout.truncated.any() else None
         credit = Credit(rollout, values, cut_off_values, settings.discount, reward_clip=settings.reward_clip)
-        logits, values = logits[:count], values[:count]
+        logits, values = self._backtrack(decisions, logits[:count]), values[:count]
 
         # 1 where this policy acted. Elsewhere it discounts actions that the policy would not have taken.
         log_ratio = distributions.log_probability(logits, rollout.actions) - rollout.log_probabilities
+        log_ratio *= settings.importance_sampling
         importance = log_ratio.clamp(max=0).exp()
         advantages = errors = credit.errors(values, importance, settings.gae_lambda, settings.n_steps)
         if settings.value_lambda != settings.gae_lambda:
@@ -124,12 +140,15 @@ class PolicyGradient:
         returns, weights = values + errors, importance * credit.known
         if self._returns:
             self._returns.observe(returns)
-            returns = (returns - self._returns.mean) / self._returns.variance.sqrt().clamp(min=1e-30)
+            returns = self._returns.shrink(returns)
         if self._critic:
             self._critic.fit(decisions, returns[:, None], weights[:, None], steps)
 
         if settings.standardise_advantages:
             advantages = self._advantages(advantages)
+        advantages = advantages * log_ratio.exp().clamp(
+            1, settings.importance_limit
+        )  # the weight has the rest
         improved = improve_logits(
             logits, rollout.actions, advantages, settings.step_size, settings.entropy_bonus
         )
@@ -139,12 +158,16 @@ class PolicyGradient:
         inputs = decisions.only(self._student.inputs)
         return Targets(inputs, improved, weights, None if self._critic else returns)
 
+    def relabel(self, rollout: Rollout, steps: int) -> Targets:
+        """The importance weights make the returns Retrace's, so old experience is taught like new."""
+        return self.teach(rollout, steps)
+
     def _predict(self, observation: Observation[Tensor]) -> tuple[Tensor, Tensor]:
         logits, values, _ = self._student.predict(observation)
         if self._critic:
             values = self._critic.predict(observation)[:, 0]
         if self._returns:
-            values = self._returns.mean + self._returns.variance.sqrt() * values
+            values = self._returns.restore(values)
         return logits, values
 
     def get_state(self) -> State:

@@ -1,0 +1,1 @@
+"""Teaching without an environment: `label` writes a data set, and `fit` learns from one."""

@@ -2,7 +2,7 @@
 
     python benchmarks/offline.py RUN...
 
-The runs may be those that `python benchmarks/pong.py q-learning` leaves. It exits with 1 if a new student is
+The runs may be those that `python benchmarks/pong.py pong-privileged` leaves. It exits with 1 if a new student is
 more than 2 points below its original.
 """
 

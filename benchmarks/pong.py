@@ -32,10 +32,19 @@ TARGETS = {
     "pong": Figures(18, 1_000_000, 720, 3),
     "pong-flicker": Figures(18, 1_500_000, 1500, 3),
     "sticky": Figures(17, 1_000_000, math.inf, 3),
+    "guided": Figures(18, 1_000_000, math.inf, 3),
 }
-VARIANTS = {"sticky": ("pong-privileged", "--set", "env.sticky_actions=0.25", "--steps", 1_000_000)}
-# Tuning saw seeds below 4, and from 100.
-UNSEEN_SEEDS = {"pong-privileged": (4, 5, 6), "pong": (7, 8, 9), "pong-flicker": (13, 14, 15)}
+VARIANTS = {
+    "sticky": ("pong-privileged", "--set", "env.sticky_actions=0.25", "--steps", 1_000_000),
+    "guided": ("pong-privileged", "--teacher", "guided", "--steps", 600_000),
+}
+# Tuning saw seeds below 4, and from 100. Seeds 10 to 12 prompted changes to pong-flicker and sticky.
+UNSEEN_SEEDS = {
+    "pong-privileged": (4, 5, 6),
+    "pong": (7, 8, 9),
+    "pong-flicker": (13, 14, 15),
+    "sticky": (16, 17, 18),
+}
 OTHER_SEEDS = (10, 11, 12)
 
 

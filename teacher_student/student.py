@@ -28,7 +28,7 @@ _GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples spread evenly between whole nu
 class FitSettings(LearnerSettings):
     """How a policy is fitted to targets."""
 
-    loss: Literal["cross-entropy", "squared-error", "best-action", "kl"] = "squared-error"
+    loss: Literal["cross-entropy", "squared-error", "best-action", "kl", "reverse-kl"] = "squared-error"
     """How targets are fitted; see [the losses](algorithm.md#losses). For the student of a teacher that labels
     with a policy of its own, the default is cross-entropy."""
     temperature: PositiveFloat = 1.0

@@ -78,9 +78,10 @@ def best_action_loss(target_logits: Tensor, logits: Tensor) -> Tensor:
     )
 
 
-LOSSES = {
+LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "cross-entropy": distributions.cross_entropy,
     "squared-error": squared_error,
     "best-action": best_action_loss,
     "kl": distributions.divergence,
+    "reverse-kl": lambda target_logits, logits: distributions.divergence(logits, target_logits),
 }

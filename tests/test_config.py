@@ -85,7 +85,7 @@ def test_another_teacher_keeps_the_views_and_takes_its_own_defaults():
         load_config("pong-privileged", {"teacher": {"name": "policy-gradient"}}),
     ):
         assert config.teacher == type(config.teacher)(name="policy-gradient", view=["state"])
-    assert load_config("pong-privileged", teacher="full-state") == load_config("pong-privileged")
+    assert load_config("pong-privileged", teacher="q-learning") == load_config("pong-privileged")
 
 
 def test_the_teacher_picks_the_default_loss():

@@ -41,7 +41,7 @@ def test_every_preset_trains_and_is_scored(name, tmp_path):
 
 def test_the_same_seed_gives_the_same_run_whatever_the_workers(tmp_path):
     short = {"env.count": 4, "env.sticky_actions": 0.25, "env.max_frames": 300, "rollout.length": 32}
-    cpu = {f"{role}.device": "cpu" for role in ("student", "teacher.policy", "teacher.critic")}
+    cpu = {f"{role}.device": "cpu" for role in ("student", "teacher.critic")}
     runs = [
         train(
             tmp_path / str(index),

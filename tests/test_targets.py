@@ -115,6 +115,7 @@ def test_the_distillation_losses_match_torchs_own():
     expected = {
         "best-action": functional.cross_entropy(logits, values.argmax(1), reduction="none"),
         "squared-error": functional.mse_loss(logits, values, reduction="none").sum(1) / 2,
+        "reverse-kl": functional.kl_div(values.log_softmax(1), logits.softmax(1), reduction="none").sum(1),
         "kl": functional.kl_div(logits.log_softmax(1), values.softmax(1), reduction="none").sum(1),
     }
     for name, loss in expected.items():

@@ -32,7 +32,11 @@ def test_a_tiny_pixel_task_is_learned(teacher, overrides, tmp_path):
 
 @pytest.mark.parametrize(
     ("teacher", "view"),
-    [*product(["policy-gradient", "mirror-descent"], [[], ["state"]]), ("guided", ["state"])],
+    [
+        *product(["policy-gradient", "mirror-descent"], [[], ["state"]]),
+        ("guided", ["state"]),
+        ("q-learning", ["state"]),
+    ],
 )
 @pytest.mark.parametrize(
     ("bet", "take"),

@@ -45,11 +45,13 @@ class QLearningSettings(TeacherSettings):
     """The most memory that their views take."""
     critic: LearnerSettings = LearnerSettings()
 
-    defaults = {"student.loss": "cross-entropy", "teacher.critic.epochs": 1}
+    # The reverse KL is linear in Q, so what the student cannot see is averaged out before the softmax.
+    defaults = {"student.loss": "reverse-kl", "teacher.critic.epochs": 1}
     family_defaults = {
         "task": {"teacher.critic.max_gradient_norm": 0.0},
         "atari": {
             **COPYING_ATARI,
+            "rollout.handover": [0.55, 0.75],
             "teacher.exploration": 0.05,
             "teacher.n_steps": 10,
             "teacher.replays": 8,

@@ -2,8 +2,8 @@
 
     python benchmarks/offline.py RUN...
 
-The runs may be those that `python benchmarks/pong.py pong-privileged` leaves. It exits with 1 if a new student is
-more than 2 points below its original.
+`python benchmarks/pong.py pong-privileged` leaves such runs. It exits with 1 if a new student is more than
+2 points below its original.
 """
 
 import sys

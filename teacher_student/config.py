@@ -18,7 +18,6 @@ from .tables import Source, apply, fill, flatten, locate, read_run, read_table, 
 from .teachers import Classroom, Teacher, TeacherSettings
 
 DEFAULT_TEACHER = "policy-gradient"
-_WARM_UP = 0.2  # of a student that starts from an earlier run
 
 
 class _Unopened(TeacherSettings):
@@ -94,7 +93,7 @@ def load_config(
 def parse_config(table: Table, open_teacher: bool = True) -> Config:
     """Check every setting on its own, without starting the environment."""
     name = subtable(table, "teacher").setdefault("name", DEFAULT_TEACHER)
-    teacher = teacher_kind(str(name)) if open_teacher else _Unopened
+    teacher = teacher_kind(name) if open_teacher else _Unopened
     task = env_kind(subtable(table, "env"))
     keys = [*dotted_keys(Config), *dotted_keys(task, "env."), *dotted_keys(teacher, "teacher.")]
     env = validate(task, table["env"], "env.", keys)
@@ -105,15 +104,12 @@ def parse_config(table: Table, open_teacher: bool = True) -> Config:
 
 def take_architecture(table: Table, trust_code: bool) -> None:
     """A student that starts from an earlier run has that run's network and views, unless it names its own."""
-    student, keys = subtable(table, "student"), ["view", *ARCHITECTURE]
-    if (run := student.get("start_from")) and isinstance(run, str):
-        student.setdefault("warm_up", _WARM_UP)
-        if missing := [key for key in keys if key not in student]:
-            taken = {
-                key: value for key, value in subtable(read_run(run), "student").items() if key in missing
-            }
-            check_trust(named_code(taken), run, trust_code)
-            student |= taken
+    student = subtable(table, "student")
+    run, missing = student.get("start_from"), {"view", *ARCHITECTURE} - set(student)
+    if run and isinstance(run, str) and missing:
+        taken = {key: value for key, value in subtable(read_run(run), "student").items() if key in missing}
+        check_trust(named_code(taken), run, trust_code)
+        student |= taken
 
 
 def resolve_student(config: Config, spec: EnvSpec) -> Config:
@@ -141,7 +137,7 @@ def _forget_teacher(table: Table) -> None:
         return
     env = subtable(table, "env")
     family = validate(env_kind(env), env, "env.").family if "id" in env else "task"
-    for key, default in teacher_kind(str(old.get("name", DEFAULT_TEACHER))).suggested(old, family).items():
+    for key, default in teacher_kind(old.get("name", DEFAULT_TEACHER)).suggested(old, family).items():
         parent, _, name = key.partition(".")
         if parent != "teacher" and subtable(table, parent).get(name) == default:
             del table[parent][name]

@@ -41,14 +41,10 @@ def build_student(config: Config, spec: EnvSpec) -> Student:
 
 def build_roles(config: Config, spec: EnvSpec, trust_code: bool = False) -> tuple[Student, Teacher | Planner]:
     """An untrained student and teacher."""
-    student, seed, refreshes = (
-        build_student(config, spec),
-        derive_seed(config.seed, "teacher"),
-        bool(config.student.refresh),
-    )
-    teacher = config.teacher.build(
-        Classroom(spec, student.policy, config.env, config.steps, seed, trust_code, refreshes)
-    )
+    student, seed = build_student(config, spec), derive_seed(config.seed, "teacher")
+    refreshes = bool(config.student.refresh)
+    classroom = Classroom(spec, student.policy, config.env, config.steps, seed, trust_code, refreshes)
+    teacher = config.teacher.build(classroom)
     actor, name = config.rollout.actor, config.teacher.name
     if not isinstance(teacher, Teacher | Planner):
         raise InputError(
@@ -112,9 +108,8 @@ def _play(config: Config, env: Environment, student: Policy, teacher: Teacher) -
         targets = hints(teacher.teach(rollout, steps), rollout)
         if stored:
             stored.add(rollout, targets, steps, taken)
-        yield _Lesson(
-            targets, steps + taken, scores, students / env.count, stored.draws(steps) if stored else None
-        )
+        refreshed = stored.draws(steps) if stored else None
+        yield _Lesson(targets, steps + taken, scores, students / env.count, refreshed)
         steps += taken
 
 

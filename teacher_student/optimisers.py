@@ -13,7 +13,7 @@ from .history import LAST_ACTION, PLACE
 from .networks import Network, NetworkSettings
 from .recurrence import Sequences
 from .seeds import derive_seed
-from .settings import Count, Fraction, Whole
+from .settings import Count, Whole
 from .state import State, join, part
 from .update_rules import Muon, RMSProp
 
@@ -31,8 +31,6 @@ class LearnerSettings(NetworkSettings):
     """How every rate falls to zero."""
     schedule_steps: Whole = 0
     """Environment steps over which it falls; 0 for the whole run."""
-    warm_up: Fraction = 0.0
-    """The part of the run over which every rate first rises from zero. Default with `start_from`: 0.2."""
     max_gradient_norm: NonNegativeFloat = 1.0
     """Clip the gradient to this norm; 0 for no clipping."""
     epochs: Count = 4
@@ -57,7 +55,7 @@ class Optimiser:
     def __init__(self, settings: LearnerSettings, network: Network, total_steps: int, seed: int) -> None:
         self._settings = settings
         self._schedule_steps = settings.schedule_steps or total_steps
-        self._warm_up_steps = settings.warm_up * total_steps
+        self.warm_up_steps = 0.0  # over which the rate first rises from zero
         self._recurrent = network.recurrence is not None
         self._parameters = list(network.parameters())
         self._rules = _update_rules(settings, network)
@@ -83,7 +81,7 @@ class Optimiser:
 
     def warmth(self, steps: int) -> float:
         """How much of the warm-up has passed, from 0 to 1."""
-        return min(steps / self._warm_up_steps, 1.0) if self._warm_up_steps else 1.0
+        return min(steps / self.warm_up_steps, 1.0) if self.warm_up_steps else 1.0
 
     def descend(self, loss: Tensor, rate: float, steps: int) -> None:
         """One update, at `rate` as the schedule has it after `steps` environment steps."""

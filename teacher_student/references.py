@@ -18,10 +18,13 @@ def _texts(table: Table) -> Iterator[tuple[Table, str, str]]:
     for key, value in table.items():
         if isinstance(value, str):
             yield table, key, value
-        elif isinstance(value, dict):
-            inner = [] if key in ("env", "arguments") else [value]
-            for each in value.values() if key == "members" else inner:  # a member may have any name
-                yield from _texts(each) if isinstance(each, dict) else ()
+        elif key == "members" and isinstance(value, dict):
+            for name, member in value.items():  # which may be any word, and names the teacher by default
+                if isinstance(member, dict):
+                    member.setdefault("name", name)
+                    yield from _texts(member)
+        elif isinstance(value, dict) and key not in ("env", "arguments"):
+            yield from _texts(value)
 
 
 def named_code(table: Table) -> list[str]:

@@ -89,9 +89,11 @@ def env_settings(table: Mapping[str, Any]) -> EnvSettings:
     return validate(env_kind(table), table, "env.")
 
 
-def teacher_kind(name: str) -> "type[TeacherSettings]":
+def teacher_kind(name: object) -> "type[TeacherSettings]":
     from .teachers import TeacherSettings  # only now, because it needs torch
 
+    if not isinstance(name, str):
+        raise InputError(f'A teacher is named by text, such as "guided" or "file.py:Name" (got {name!r}).')
     if name.endswith(".py"):
         raise InputError(f'Say which class in the file is the teacher, as in "{name}:MySettings".')
     kind = find_named(name) if ":" in name else _find(_TEACHERS, "teacher", name)

@@ -18,7 +18,7 @@ from .errors import InputError
 from .optimisers import LearnerSettings, Optimiser
 from .policy import Policy
 from .reservoir import Reservoir
-from .settings import Count, Names, Whole
+from .settings import Count, Fraction, Names, Whole
 from .state import State, join, part
 from .targets import LOSSES, Targets
 
@@ -61,6 +61,8 @@ class StudentSettings(FitSettings):
     """Steps of each environment whose experience is kept, so that `reuse` can recompute stale targets."""
     start_from: str = ""
     """The folder of an earlier run, whose student's network and weights this one begins with."""
+    warm_up: Fraction = 0.2
+    """With `start_from`: the part of the run in which the rates rise from zero and the teacher takes over."""
 
     @model_validator(mode="after")
     def _refresh_has_a_use(self) -> Self:
@@ -99,8 +101,9 @@ class Student:
             else TargetBuffer(settings.lifetime, environments)
         )
 
-    def hold_on(self) -> None:
-        """Keep to today's policy at first, and go over to the teacher's targets as the warm-up passes."""
+    def hold_on(self, steps: float) -> None:
+        """Keep to today's policy at first, and go over to the teacher's targets in so many steps."""
+        self._optimiser.warm_up_steps = steps
         self._start = deepcopy(self.policy)
 
     def learn(
@@ -113,14 +116,10 @@ class Student:
             measured = self._reuse(targets, settings.reservoir_updates, steps, compare=True)
         else:
             batches = list(self._optimiser.minibatches(targets.inputs.views))
+            # Only the first epoch shows how far the student is from targets that it has not yet fitted.
+            first_epoch = len(batches) // settings.epochs
             measured = [
-                # Only the first epoch shows how far the student is from targets that it has not yet fitted.
-                self._update(
-                    targets.select(rows),
-                    settings.learning_rate,
-                    steps,
-                    number * settings.epochs < len(batches),
-                )
+                self._update(targets.select(rows), settings.learning_rate, steps, number < first_epoch)
                 for number, rows in enumerate(batches)
             ]
             if refreshed:

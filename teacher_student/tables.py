@@ -19,7 +19,7 @@ Source = str | os.PathLike[str] | Mapping[str, Any]
 def read_table(source: Source) -> Table:
     """The settings of anything that `load_config` takes."""
     if isinstance(source, Mapping):
-        return apply({}, dict(flatten(source)))
+        return nested(source)
     path = locate(source)
     if path.is_dir():
         table = _read_toml(path / CONFIG_FILE)
@@ -52,7 +52,7 @@ def locate(source: str | os.PathLike[str]) -> Path:
 
 def _read_toml(path: Path) -> Table:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return nested(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
@@ -88,6 +88,11 @@ def apply(table: Table, changes: Mapping[str, Any]) -> Table:
         *parents, name = key.split(".")
         reduce(subtable, parents, table)[name] = value
     return table
+
+
+def nested(table: Mapping[str, Any]) -> Table:
+    """A copy with no dots in its keys, so that each setting can be in only one place."""
+    return apply({}, dict(flatten(table)))
 
 
 def fill(table: Table, defaults: Mapping[str, Any]) -> Table:

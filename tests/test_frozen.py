@@ -116,6 +116,12 @@ def test_a_student_goes_on_under_another_teacher_without_collapsing(teacher, cat
     assert run.earlier_steps == 20_000
 
 
+def test_an_earlier_teacher_is_copied_with_the_loss_that_suited_it(tmp_path):
+    settings = {"run": train(tmp_path, teacher="q-learning", steps=64), "role": "teacher"}
+    config = teacher_student.load_config("catch", {"teacher": settings}, teacher="frozen")
+    assert config.student.loss == "reverse-kl"
+
+
 def test_a_start_keeps_the_network_and_views_of_its_run(catch_run, tmp_path):
     for key, value in (("hidden", [7]), ("view", ["state"])):
         with pytest.raises(InputError, match=f"student.{key} is"):

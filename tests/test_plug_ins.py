@@ -3,6 +3,7 @@
 import sys
 
 import pytest
+import torch
 from helpers import command, reset_all, train
 
 import teacher_student
@@ -68,7 +69,7 @@ def test_a_teacher_is_found_and_has_typed_settings(name, folder):
     (record / "entry_points.txt").write_text("[teacher_student.teachers]\nalways = mine:Always\n")
     sys.path.append(str(folder))
     student = teacher_student.load(train(None, "catch", {"teacher.action": 2}, teacher=name).path)
-    assert student.act(reset_all(teacher_student.make_env("catch"))) == 2
+    assert student.logits(reset_all(teacher_student.make_env("catch")).map(torch.from_numpy)).argmax() == 2
     for key, value, message in (("action", "left", "valid integer"), ("actoin", 1, "mean 'teacher.action'")):
         with pytest.raises(InputError, match=message):
             teacher_student.load_config("catch", {"teacher": {key: value}}, teacher=name)
@@ -150,3 +151,19 @@ def test_what_a_run_names_is_never_imported_without_trust(settings, folder):
     assert not (folder / "imported").exists()
     assert command("show", run.path, "--trust-code").exit_code == 0
     assert command(*copying, "--trust-code").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"teacher.name" = "mine:Always"',
+        '[teacher]\nname = "mixture"\nmembers."mine:Always".action = 1',
+        '[teacher]\nname = "mixture"\n"members.a.name" = "mine:Always"',
+    ],
+)
+def test_code_is_noticed_however_a_run_spells_it(text, folder):
+    run = train(None, steps=64)
+    (run.path / "config.toml").write_text(f'env.id = "catch"\nstudent.view = "pixels"\n{text}')
+    for words in (["show"], ["eval", "--role", "teacher"]):
+        assert "--trust-code" in command(*words, run.path).stderr
+    assert not (folder / "imported").exists()

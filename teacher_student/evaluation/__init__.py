@@ -75,33 +75,15 @@ def evaluate(
         raise InputError(f"The {config.teacher.name} teacher has no policy of its own to score.")
     views = config.student.view if role == "student" else config.views
     if opened.spec.seats > 1:
-        name = against or "random"
-        return _evaluate_match(
-            opened,
-            role,
-            actor,
-            views,
-            os.fspath(name),
-            _find_opponent(opened, name, trust_code),
-            episodes,
-            seed,
-        )
+        return _evaluate_match(opened, role, actor, views, against or "random", episodes, seed, trust_code)
     if against is not None:
         raise InputError(f"{config.env.id} has one player, so there is no seat for an opponent.")
     episodes = episodes or _EPISODES
     with closing(open_env(config.env, min(episodes, config.env.count), views)) as env:
         returns = play_episodes(env, actor, episodes, seed)
     mean, interval = float(returns.mean()), half_interval(returns)
-    return SoloEvaluation(
-        role,
-        mean,
-        interval,
-        episodes,
-        opened.env_steps,
-        opened.earlier_steps,
-        opened.train_seconds,
-        returns.tolist(),
-    )
+    training = opened.env_steps, opened.earlier_steps, opened.train_seconds
+    return SoloEvaluation(role, mean, interval, episodes, *training, returns.tolist())
 
 
 def _evaluate_match(
@@ -109,18 +91,19 @@ def _evaluate_match(
     role: str,
     actor: Actor,
     views: list[str],
-    against: str,
-    rival: tuple[Opponent, list[str]],
+    against: str | os.PathLike[str],
     episodes: int | None,
     seed: int,
+    trust_code: bool,
 ) -> MatchEvaluation:
     game, seats = run.config.env.for_scoring(), run.spec.seats
-    opponent, opponents_views = rival
+    opponent, opponents_views = _find_opponent(run, against, trust_code)
     deals = math.ceil((episodes or (_HANDS if game.plays_hands else _EPISODES)) / seats)
     with closing(game.build(min(deals, _MOST_COPIES), [*views, *opponents_views])) as env:
         scores = play_match(env, actor, opponent, deals, seed)
     mean, interval = float(scores.mean()), half_interval(scores)
-    match = role, mean, interval, deals * seats, run.env_steps, run.earlier_steps, run.train_seconds, against
+    training = run.env_steps, run.earlier_steps, run.train_seconds
+    match = role, mean, interval, deals * seats, *training, os.fspath(against)
     if not game.plays_hands:
         return MatchEvaluation(*match)
     tree = game.game_tree()

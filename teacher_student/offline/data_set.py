@@ -21,6 +21,7 @@ from ..errors import InputError
 from ..history import LAST_ACTION, PLACE, with_history
 from ..references import Table
 from ..runs.formats import reading, spec_from
+from ..tables import nested
 from ..targets import Targets
 
 FORMAT = 1
@@ -95,4 +96,4 @@ def read(file: Path) -> DataSet:
             if (column(key).dtype, column(key).shape) != (model.dtype, shape):
                 raise InputError(f"{file} is damaged: {key} should be {model.dtype} of the shape {shape}.")
         targets = Targets(inputs, column("logits"), column("weights"))
-        return DataSet(targets, spec, tomllib.loads(about["config"]), about["all_steps"])
+        return DataSet(targets, spec, nested(tomllib.loads(about["config"])), about["all_steps"])

@@ -26,7 +26,7 @@ from . import data_set
 _PART = 4096  # rows in one iteration
 _EPOCHS, _MOST_EPOCHS, _LEAST_ROWS_SHOWN = 8, 100, 400_000
 # These served the run's own teacher, and a data set has no fresh or stale targets.
-_ONLINE = ("buffer", "reuse", "refresh", "lifetime", "schedule_steps", "start_from", "warm_up")
+_ONLINE = ("buffer", "reuse", "refresh", "lifetime", "schedule_steps", "start_from")
 
 
 def fit(
@@ -50,7 +50,7 @@ def fit(
     with seeded(config.seed):
         one_pass = config.student.model_copy(update={"epochs": 1})
         student = build_student(config.model_copy(update={"student": one_pass}), stored.spec)
-        earlier = stored.all_steps + start_student(student, config.student)
+        earlier = stored.all_steps + start_student(student, config)
         teacher = _Recording(stored.targets, student.policy, derive_seed(config.seed, "data"))
         folder = create_folder(config, out, path.stem)
         run = Run(folder, config, stored.spec, earlier_steps=earlier, fitted_to=path.name)

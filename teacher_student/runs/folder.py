@@ -19,7 +19,7 @@ from ..networks import ARCHITECTURE
 from ..policy import Policy
 from ..references import Table, check_trust, is_trusted, named_code
 from ..state import State, Stateful
-from ..student import Student, StudentSettings
+from ..student import Student
 from ..tables import read_run
 from ..teachers import Planner, Teacher
 from .formats import CONFIG_FILE, FORMAT, SUMMARY_FILE, reading, spec_from
@@ -118,8 +118,9 @@ def load_roles(run: str | os.PathLike[str], trust_code: bool) -> tuple[Policy, T
     return _with_weights(student.policy, opened), teacher
 
 
-def start_student(student: Student, settings: StudentSettings) -> int:
+def start_student(student: Student, config: Config) -> int:
     """Give it the weights of the run in `start_from`, if any, and say how many steps those took."""
+    settings = config.student
     if not settings.start_from:
         return 0
     run = open_run(settings.start_from)
@@ -131,7 +132,7 @@ def start_student(student: Student, settings: StudentSettings) -> int:
             )
     check_fits(run, student.policy.spec)
     _with_weights(student.policy, run)
-    student.hold_on()
+    student.hold_on(settings.warm_up * config.steps)
     return run.all_steps
 
 

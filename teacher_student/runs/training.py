@@ -50,7 +50,7 @@ def train(
     )
     with seeded(config.seed), closing(open_env(config.env, config.env.count, config.views)) as env:
         student, instructor = build_roles(config, env.spec, trust_code)
-        earlier = earlier_steps(instructor) + start_student(student, config.student)
+        earlier = earlier_steps(instructor) + start_student(student, config)
         path = create_folder(config, out, name)  # only now, so that a refusal leaves nothing behind
         run = Run(path, config, env.spec, earlier_steps=earlier, trained_here=True)
         return record(

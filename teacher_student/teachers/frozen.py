@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -44,17 +45,29 @@ class FrozenSettings(TeacherSettings):
 
     family_defaults = {"atari": COPYING_ATARI | {"rollout.handover": [0.2, 0.5]}}
 
+    @classmethod
+    def suggested(cls, table: dict[str, Any], family: str) -> dict[str, Any]:
+        """An earlier teacher is copied with the loss that its own student had."""
+        defaults = super().suggested(table, family)
+        if table.get("role") == "teacher" and isinstance(run := table.get("run"), str):
+            with suppress(InputError):  # checking the table reports it
+                defaults["student.loss"] = open_run(run).config.student.loss
+        return defaults
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_experts_views(cls, table: dict[str, Any]) -> dict[str, Any]:
+        if (run := table.get("run")) and isinstance(run, str):
+            earlier = open_run(run).config
+            return table | {"view": earlier.views if table.get("role") == "teacher" else earlier.student.view}
+        return table | {"view": [table["advice"]]} if table.get("advice") else table
+
     @model_validator(mode="after")
     def _has_one_expert(self) -> Self:
         if sum(map(bool, (self.run, self.function, self.advice))) != 1:
             raise ValueError(
                 "the frozen teacher needs an expert. Name it in exactly one of run, function and advice."
             )
-        if self.run:
-            earlier = open_run(self.run).config
-            self.view[:] = earlier.student.view if self.role == "student" else earlier.views
-        elif self.advice:
-            self.view[:] = [self.advice]
         return self
 
     @field_serializer("function")

@@ -55,7 +55,7 @@ class MixtureSettings(TeacherSettings):
         shared = []
         for key in members:
             member, prefix = subtable(members, key), f"teacher.members.{key}."
-            kind = teacher_kind(name := str(member.get("name", key)))
+            kind = teacher_kind(name := member.get("name", key))
             own = {"teacher.name": name} | kind.suggested(member, family)
             own |= {"teacher.view": table["view"]} if table.get("view") else {}
             defaults |= {prefix + k[len("teacher.") :]: v for k, v in own.items() if k.startswith("teacher.")}

@@ -12,16 +12,11 @@ from measuring import measure, new_folder, print_header, print_row, share_cores
 PICTURE = Path(__file__).parent.parent / "docs" / "leduc.png"
 SEEDS = (1, 2, 3)  # tuning saw 0, and those from 100
 REFERENCE = "cfr (walks the tree; no hands)"
-ONE_PASS = "--set student.epochs=1 --set student.minibatch=2048"
-POLICY_GRADIENT = (
-    "--set teacher.entropy_bonus=0.14 --set teacher.gae_lambda=1 --set teacher.critic.hidden=[64,64] "
-    "--set teacher.critic.standardise_inputs=false --set teacher.critic.learning_rate=3e-3 "
-    "--set teacher.critic.epochs=1 --set teacher.critic.minibatch=2048"
-)
+LARGE_BATCHES = "--set student.minibatch=2048"  # as these teachers have it, where the preset has 512
 # A name's arguments to `train`, tuned on other seeds, and its colour and line.
 TEACHERS = {
-    "clairvoyant (baseline)": (f"leduc --teacher clairvoyant {ONE_PASS}", "C3-"),
-    "policy-gradient": (f"leduc --teacher policy-gradient {ONE_PASS} {POLICY_GRADIENT}", "C4-"),
+    "clairvoyant (baseline)": (f"leduc --teacher clairvoyant {LARGE_BATCHES}", "C3-"),
+    "policy-gradient": (f"leduc --teacher policy-gradient {LARGE_BATCHES}", "C4-"),
     "mirror-descent": ("leduc --teacher mirror-descent", "C1-"),
     "regret, networks": ("leduc-neural", "C2-"),
     "regret, tables, without sight": ("leduc --set teacher.view=[] --set teacher.damping=0.8", "C0--"),

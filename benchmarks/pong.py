@@ -38,9 +38,9 @@ VARIANTS = {
     "sticky": ("pong-privileged", "--set", "env.sticky_actions=0.25", "--steps", 1_000_000),
     "guided": ("pong-privileged", "--teacher", "guided", "--steps", 600_000),
 }
-# Tuning saw seeds below 4, and from 100. Seeds 10 to 12 prompted changes to pong-flicker and sticky.
+# Tuning saw seeds below 4, and from 100. A preset that was changed after a seed was seen has new ones.
 UNSEEN_SEEDS = {
-    "pong-privileged": (4, 5, 6),
+    "pong-privileged": (19, 20, 21),
     "pong": (7, 8, 9),
     "pong-flicker": (13, 14, 15),
     "sticky": (16, 17, 18),

@@ -1,8 +1,8 @@
 """Sets teachers against tasks, and checks the targets of guided and mixture.
 
-    python benchmarks/teachers.py [table|targets]...
+    python benchmarks/teachers.py [--table TEACHER]...
 
-It exits with 1 if a target is missed.
+With `--table`, it gives only those rows of the table. It exits with 1 if a target is missed.
 """
 
 import math
@@ -32,9 +32,9 @@ def trained(task: str, teacher: str, seed: int, settings: dict[str, str]):
     return teacher_student.evaluate(run, episodes=EPISODES.get(task, 5000), seed=seed)
 
 
-def table() -> bool:
+def table(teachers: list[str]) -> None:
     print_header("Teacher", *(f"`{task}`" for task in TASKS))
-    for teacher in TEACHERS + POKER_TEACHERS:
+    for teacher in teachers:
         cells = []
         for task in TASKS:
             if task != "leduc" and teacher in POKER_TEACHERS:
@@ -44,7 +44,6 @@ def table() -> bool:
             figure = result.exploitability if task == "leduc" else result.return_mean
             cells.append(f"{figure:.3g} ({result.train_seconds:.0f} s)")
         print_row([f"`{teacher}`", *cells])
-    return True
 
 
 def targets() -> bool:
@@ -59,14 +58,11 @@ def targets() -> bool:
     return all(verdicts)
 
 
-PARTS = {"table": table, "targets": targets}
-
-
 @click.command(help=__doc__)
-@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
-def main(parts: tuple[str, ...]) -> None:
-    verdicts = [PARTS[part]() for part in parts or PARTS]
-    sys.exit(not all(verdicts))
+@click.option("--table", "rows", multiple=True, type=click.Choice(TEACHERS + POKER_TEACHERS))
+def main(rows: tuple[str, ...]) -> None:
+    table(list(rows) or TEACHERS + POKER_TEACHERS)
+    sys.exit(not (rows or targets()))
 
 
 if __name__ == "__main__":

@@ -18,6 +18,8 @@ from .tables import Source, apply, fill, flatten, locate, read_run, read_table, 
 from .teachers import Classroom, Teacher, TeacherSettings
 
 DEFAULT_TEACHER = "policy-gradient"
+# For a student that starts from an earlier run. A good Atari policy is brittle, and a new critic is noisy.
+_CAREFUL_START = {"student.warm_up": 1.0, "student.rate_share": 0.5}
 
 
 class _Unopened(TeacherSettings):
@@ -97,7 +99,8 @@ def parse_config(table: Table, open_teacher: bool = True) -> Config:
     task = env_kind(subtable(table, "env"))
     keys = [*dotted_keys(Config), *dotted_keys(task, "env."), *dotted_keys(teacher, "teacher.")]
     env = validate(task, table["env"], "env.", keys)
-    fill(table, teacher.suggested(table["teacher"], env.family))
+    start = _CAREFUL_START if env.family == "atari" else {}
+    fill(table, start | teacher.suggested(table["teacher"], env.family))
     chosen = {"env": env, "teacher": validate(teacher, table["teacher"], "teacher.", keys)}
     return validate(Config, table | chosen, elsewhere=keys)
 

@@ -55,7 +55,7 @@ class Optimiser:
     def __init__(self, settings: LearnerSettings, network: Network, total_steps: int, seed: int) -> None:
         self._settings = settings
         self._schedule_steps = settings.schedule_steps or total_steps
-        self.warm_up_steps = 0.0  # over which the rate first rises from zero
+        self._warm_up_steps, self._peak = 0.0, 1.0
         self._recurrent = network.recurrence is not None
         self._parameters = list(network.parameters())
         self._rules = _update_rules(settings, network)
@@ -79,9 +79,13 @@ class Optimiser:
             return None
         return Sequences(views[PLACE], views[LAST_ACTION], self._settings.sequence_length)
 
+    def ease_in(self, steps: float, peak: float) -> None:
+        """Let the rate rise from zero in so many steps, to the share `peak` of what it would be."""
+        self._warm_up_steps, self._peak = steps, peak
+
     def warmth(self, steps: int) -> float:
         """How much of the warm-up has passed, from 0 to 1."""
-        return min(steps / self.warm_up_steps, 1.0) if self.warm_up_steps else 1.0
+        return min(steps / self._warm_up_steps, 1.0) if self._warm_up_steps else 1.0
 
     def descend(self, loss: Tensor, rate: float, steps: int) -> None:
         """One update, at `rate` as the schedule has it after `steps` environment steps."""
@@ -89,6 +93,7 @@ class Optimiser:
         if self._settings.max_gradient_norm:
             torch.nn.utils.clip_grad_norm_(self._parameters, self._settings.max_gradient_norm)
         rate *= rate_factor(self._settings.schedule, steps / self._schedule_steps) * self.warmth(steps)
+        rate *= self._peak
         for rule in self._rules:
             rule.param_groups[0]["lr"] = rate
             rule.step()

@@ -62,7 +62,10 @@ class StudentSettings(FitSettings):
     start_from: str = ""
     """The folder of an earlier run, whose student's network and weights this one begins with."""
     warm_up: Fraction = 0.2
-    """With `start_from`: the part of the run in which the rates rise from zero and the teacher takes over."""
+    """With `start_from`: the part of the run in which the rates rise from zero and the teacher takes over.
+    On Atari, 1."""
+    rate_share: PositiveFloat = 1.0
+    """With `start_from`: multiplies every rate. On Atari, 0.5."""
 
     @model_validator(mode="after")
     def _refresh_has_a_use(self) -> Self:
@@ -101,9 +104,9 @@ class Student:
             else TargetBuffer(settings.lifetime, environments)
         )
 
-    def hold_on(self, steps: float) -> None:
+    def hold_on(self, steps: float, rate_share: float) -> None:
         """Keep to today's policy at first, and go over to the teacher's targets in so many steps."""
-        self._optimiser.warm_up_steps = steps
+        self._optimiser.ease_in(steps, rate_share)
         self._start = deepcopy(self.policy)
 
     def learn(

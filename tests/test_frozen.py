@@ -116,6 +116,14 @@ def test_a_student_goes_on_under_another_teacher_without_collapsing(teacher, cat
     assert run.earlier_steps == 20_000
 
 
+def test_a_half_taught_student_improves(tmp_path):
+    first = train(tmp_path / "first", teacher="full-state", steps=3000)
+    second = train(tmp_path / "second", "catch", {"student.start_from": first}, steps=30_000)
+    before, after = (teacher_student.evaluate(run, episodes=400).return_mean for run in (first, second))
+    assert before < 0.5
+    assert after > 0.9
+
+
 def test_an_earlier_teacher_is_copied_with_the_loss_that_suited_it(tmp_path):
     settings = {"run": train(tmp_path, teacher="q-learning", steps=64), "role": "teacher"}
     config = teacher_student.load_config("catch", {"teacher": settings}, teacher="frozen")

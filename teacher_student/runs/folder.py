@@ -132,7 +132,7 @@ def start_student(student: Student, config: Config) -> int:
             )
     check_fits(run, student.policy.spec)
     _with_weights(student.policy, run)
-    student.hold_on(settings.warm_up * config.steps)
+    student.hold_on(settings.warm_up * config.steps, settings.rate_share)
     return run.all_steps
 
 

@@ -31,6 +31,15 @@ COPYING_ATARI = {
 }
 
 
+def one_pass(*learners: str) -> dict[str, Any]:
+    """For poker, where hands are so cheap that fitting them twice is slower than playing more."""
+    return {
+        f"{learner}.{key}": value
+        for learner in learners
+        for key, value in (("epochs", 1), ("minibatch", 2048))
+    }
+
+
 @runtime_checkable
 class Teacher(Stateful, Protocol):
     """Turns experience into targets. It owns whatever networks and optimisers that takes."""

@@ -14,7 +14,7 @@ from ..rollout import Rollout
 from ..settings import Names
 from ..state import Stateless
 from ..targets import Targets
-from . import Classroom, TeacherSettings
+from . import Classroom, TeacherSettings, one_pass
 from .estimators import Table
 
 
@@ -25,6 +25,7 @@ class ClairvoyantSettings(TeacherSettings):
     """What it sees, besides the student's views."""
 
     defaults = {"student.loss": "cross-entropy", "rollout.actor": "teacher"}
+    family_defaults = {"poker": one_pass("student")}
 
     def build(self, classroom: Classroom) -> "Clairvoyant":
         return Clairvoyant(self, classroom)

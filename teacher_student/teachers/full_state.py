@@ -15,7 +15,7 @@ from ..state import State, join, part
 from ..student import FitSettings, Student
 from ..targets import Targets
 from . import COPYING_ATARI, Classroom
-from .policy_gradient import PolicyGradient, RuleSettings
+from .policy_gradient import PolicyGradient, RuleSettings, poker_defaults
 
 _FIT = {"hidden": [128, 128, 128], "optimiser": "muon", "learning_rate": 5e-3, "epochs": 8, "minibatch": 512}
 ATARI_DEFAULTS: dict[str, Any] = {
@@ -45,7 +45,11 @@ class OwnPolicySettings(RuleSettings):
 class FullStateSettings(OwnPolicySettings):
     """Learns its own policy on privileged views, for the student to copy. Suits views that hide little."""
 
-    family_defaults = {"task": {"teacher.standardise_returns": True}, "atari": ATARI_DEFAULTS}
+    family_defaults = {
+        "task": {"teacher.standardise_returns": True},
+        "atari": ATARI_DEFAULTS,
+        "poker": poker_defaults("student", "teacher.policy", "teacher.critic"),
+    }
 
     def build(self, classroom: Classroom) -> "FullState":
         return FullState(self, classroom)

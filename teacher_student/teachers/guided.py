@@ -9,7 +9,7 @@ from pydantic import Field
 from ..settings import Fraction
 from . import Classroom
 from .full_state import ATARI_DEFAULTS, FullState, OwnPolicySettings
-from .policy_gradient import task_defaults
+from .policy_gradient import poker_defaults, task_defaults
 
 
 class GuidedSettings(OwnPolicySettings):
@@ -25,6 +25,7 @@ class GuidedSettings(OwnPolicySettings):
     defaults = {"student.loss": "squared-error", "rollout.actor": "student"}
     family_defaults = {
         "task": task_defaults("student", "teacher.policy", "teacher.critic"),
+        "poker": poker_defaults("student", "teacher.policy", "teacher.critic"),
         "atari": {
             **ATARI_DEFAULTS,
             "student.loss": "cross-entropy",

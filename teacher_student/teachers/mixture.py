@@ -20,7 +20,7 @@ from ..state import State, join, part
 from ..student import FitSettings, Student
 from ..tables import subtable
 from ..targets import Targets
-from . import Classroom, Explorer, Planner, Teacher, TeacherSettings, earlier_steps, labels
+from . import Classroom, Explorer, Planner, Teacher, TeacherSettings, earlier_steps, labels, one_pass
 
 
 class MixtureSettings(TeacherSettings):
@@ -44,11 +44,12 @@ class MixtureSettings(TeacherSettings):
     imitator: FitSettings = FitSettings()
 
     defaults = {"teacher.imitator.loss": "cross-entropy"}
+    family_defaults = {"poker": one_pass("teacher.imitator")}
 
     @classmethod
     def suggested(cls, table: dict[str, Any], family: str) -> dict[str, Any]:
         """Each member's own defaults. The student has those of the first to give steps, or of the first."""
-        defaults = dict(cls.defaults)
+        defaults = super().suggested(table, family)
         if not (members := subtable(table, "members")):
             members = {"policy-gradient": {}, "full-state": {}}
             defaults["teacher.advisor"] = "full-state"

@@ -17,7 +17,7 @@ from ..seeds import derive_seed
 from ..settings import Count, Fraction, Whole
 from ..state import State, join, part
 from ..targets import Targets, improve_logits
-from . import Classroom, TeacherSettings
+from . import Classroom, TeacherSettings, one_pass
 from .estimators import Regressor
 
 
@@ -34,6 +34,17 @@ def task_defaults(*learners: str) -> dict[str, Any]:
         "teacher.advantage_window": 1000,
         "teacher.standardise_returns": True,
         **{f"{learner}.{key}": value for learner in learners for key, value in fit.items()},
+    }
+
+
+def poker_defaults(*learners: str) -> dict[str, Any]:
+    return {
+        **one_pass(*learners),
+        "teacher.entropy_bonus": 0.14,  # with much less, self-play ends in a pure and exploitable policy
+        "teacher.gae_lambda": 1.0,
+        "teacher.critic.hidden": [64, 64],
+        "teacher.critic.standardise_inputs": False,
+        "teacher.critic.learning_rate": 3e-3,
     }
 
 
@@ -84,7 +95,10 @@ class PolicyGradientSettings(RuleSettings):
     # φ′ is linear in A, so its mean follows the mean return. The mean of σ′ follows the most common one.
     defaults = {"student.loss": "squared-error"}
     gives_steps = True
-    family_defaults = {"task": task_defaults("student", "teacher.critic")}
+    family_defaults = {
+        "task": task_defaults("student", "teacher.critic"),
+        "poker": poker_defaults("student", "teacher.critic"),
+    }
 
     def build(self, classroom: Classroom) -> "PolicyGradient":
         return PolicyGradient(self, classroom)

@@ -16,7 +16,7 @@ from ..seeds import derive_seed
 from ..settings import Count, Fraction, Names
 from ..state import State, join, part
 from ..targets import Targets
-from . import COPYING_ATARI, Classroom, TeacherSettings
+from . import COPYING_ATARI, Classroom, TeacherSettings, one_pass
 from .estimators import Regressor
 
 
@@ -49,6 +49,7 @@ class QLearningSettings(TeacherSettings):
     defaults = {"student.loss": "reverse-kl", "teacher.critic.epochs": 1}
     family_defaults = {
         "task": {"teacher.critic.max_gradient_norm": 0.0},
+        "poker": one_pass("student", "teacher.critic") | {"teacher.replays": 1},
         "atari": {
             **COPYING_ATARI,
             "rollout.handover": [0.55, 0.75],

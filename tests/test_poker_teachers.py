@@ -28,13 +28,14 @@ def score(tmp_path, *source, **options):
         ("regret", {"teacher.view": []}, 0.02),
         ("regret", {"teacher.regrets.kind": "network", "teacher.critic.kind": "network"}, 0.06),
         ("mirror-descent", {}, 0.2),
-        ("policy-gradient", {"teacher.entropy_bonus": 0.2, "teacher.critic.epochs": 1}, 0.2),
+        ("policy-gradient", {}, 0.2),
     ],
 )
 def test_kuhn_is_learned_from_played_hands(teacher, overrides, bound, tmp_path):
-    result = score(tmp_path, "kuhn", {"env.count": 256, **overrides}, teacher=teacher, steps=80_000)
+    hands = 500_000 if teacher == "policy-gradient" else 80_000  # its self-play circles before it settles
+    result = score(tmp_path, "kuhn", {"env.count": 256, **overrides}, teacher=teacher, steps=hands)
     assert result.exploitability < bound  # uniform play has 0.458
-    assert result.hands == result.env_steps == 80_000
+    assert result.hands == result.env_steps == hands
 
 
 @pytest.mark.parametrize(("id", "value"), [("kuhn", -1 / 18), ("leduc", -0.085606)])

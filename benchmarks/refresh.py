@@ -12,7 +12,7 @@ ARMS = {"dropped": SHARED, "refreshed": [*SHARED, "student.refresh=1024"]}
 
 
 @click.command(help=__doc__)
-@click.option("--seed", "seeds", multiple=True, default=(1, 2, 3))
+@click.option("--seed", "seeds", multiple=True, default=(22, 23, 24))  # tuning saw those below 4
 def main(seeds: tuple[int, ...]) -> None:
     print_header("Stale targets are", "Seed", "Score", "`train`")
     for seed in seeds:

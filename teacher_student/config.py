@@ -47,11 +47,6 @@ class Config(Settings):
         """All the views that training uses."""
         return list(dict.fromkeys([*self.student.view, *self.teacher.view]))
 
-    @property
-    def named_code(self) -> list[str]:
-        """All the files and modules that it names."""
-        return [*filter(None, [self.env.named_code]), *named_code(self.model_dump())]
-
     def to_toml(self) -> str:
         return tomli_w.dumps(self.model_dump())
 
@@ -85,7 +80,7 @@ def load_config(
     anchor(table)
     take_architecture(table, trust_code)
     config = parse_config(table)
-    if folder and config.env.named_code and "env.id" not in changes:
+    if folder and "env.id" not in changes:
         check_trust([config.env.named_code], folder, trust_code)
     if config.steps < config.env.count and not config.env.plays_hands:
         raise InputError(f"steps ({config.steps}) must be at least env.count ({config.env.count}).")

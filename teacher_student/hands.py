@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 
 from . import distributions
-from .environment import Array, Environment, Observation, blank_observation, join_observations
+from .environment import Array, Environment, EnvSettings, Observation, blank_observation, join_observations
 from .hardware import one_thread
 from .history import History, with_history
-from .rollout import Actor, Rollout
+from .rollout import Actor, Collector, Rollout
 from .seeds import derive_seed, episode_seeds
 
 Player = Callable[[Array, Observation[Array]], Tensor]
@@ -79,6 +79,9 @@ class HandCollector:
         """The number of hands in the next rollout."""
         return min(self._env.count, steps_left)
 
+    def steps_in(self, hands: int) -> int:
+        return hands
+
     def collect(self, hands: int, actors: list[tuple[Actor, int]]) -> tuple[Rollout, list[float]]:
         """A rollout, and seat 0's score in each hand. Each actor plays both seats of so many copies."""
         env, ((first, count), (second, _)) = self._env, actors
@@ -102,3 +105,7 @@ class HandCollector:
             blank_observation(with_history(env.spec), 0).map(torch.from_numpy),
         )
         return rollout, rewards[:, :hands, 0].sum(0).tolist()
+
+
+def collector_for(settings: EnvSettings, env: Environment, seed: int) -> Collector | HandCollector:
+    return (HandCollector if settings.plays_hands else Collector)(env, seed)

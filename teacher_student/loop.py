@@ -7,11 +7,11 @@ from typing import NamedTuple
 from .config import Config
 from .environment import Environment, EnvSpec
 from .errors import InputError, TrainingError
-from .hands import HandCollector
+from .hands import collector_for
 from .hints import Hints
 from .policy import Policy
 from .refresh import RefreshingBuffer
-from .rollout import Actor, Collector, Rollout
+from .rollout import Actor, Rollout
 from .seeds import derive_seed
 from .student import Student
 from .targets import Targets
@@ -84,7 +84,7 @@ def iterate(
 
 def _play(config: Config, env: Environment, student: Policy, teacher: Teacher) -> Iterator[_Lesson]:
     """Lessons from experience."""
-    collector = (HandCollector if config.env.plays_hands else Collector)(env, config.seed)
+    collector = collector_for(config.env, env, config.seed)
     hints = _hints(config, env.spec, student)
     stored = None
     if config.student.refresh and isinstance(teacher, Relabeller):
@@ -103,7 +103,7 @@ def _play(config: Config, env: Environment, student: Policy, teacher: Teacher) -
         share = 0.0 if explores else config.rollout.student_share(steps / config.steps, other is not student)
         students = round(share * env.count)
         rollout, scores = collector.collect(size, [(student, students), (other, env.count - students)])
-        taken = size if config.env.plays_hands else len(rollout.actions)
+        taken = collector.steps_in(size)
         rollout = student.recall(rollout)
         targets = hints(teacher.teach(rollout, steps), rollout)
         if stored:

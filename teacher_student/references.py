@@ -1,7 +1,7 @@
 """What a configuration names outside itself: code to import, and earlier runs."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,8 @@ def _texts(table: Table) -> Iterator[tuple[Table, str, str]]:
         elif key == "members" and isinstance(value, dict):
             for name, member in value.items():  # which may be any word, and names the teacher by default
                 if isinstance(member, dict):
-                    member.setdefault("name", name)
+                    if "name" not in member:
+                        yield {}, "name", name
                     yield from _texts(member)
         elif isinstance(value, dict) and key not in ("env", "arguments"):
             yield from _texts(value)
@@ -46,9 +47,9 @@ def is_trusted(run: str | os.PathLike[str], trust_code: bool) -> bool:
     return trust_code or getattr(run, "trained_here", False)
 
 
-def check_trust(code: list[str], run: str | os.PathLike[str], trust_code: bool) -> None:
-    if code and not is_trusted(run, trust_code):
+def check_trust(code: Iterable[str | None], run: str | os.PathLike[str], trust_code: bool) -> None:
+    if (named := next(filter(None, code), None)) and not is_trusted(run, trust_code):
         raise InputError(
-            f"{os.fspath(run)} names code to import: {code[0]!r}. If you trust it, add --trust-code "
+            f"{os.fspath(run)} names code to import: {named!r}. If you trust it, add --trust-code "
             "(in Python, trust_code=True)."
         )

@@ -116,6 +116,9 @@ class Collector:
         """The length of the next rollout."""
         return min(length, steps_left // self._env.count)
 
+    def steps_in(self, length: int) -> int:
+        return length * self._env.count
+
     def collect(self, length: int, actors: list[tuple[Actor, int]]) -> tuple[Rollout, list[float]]:
         """A rollout, and seat 0's score in each episode that ended. Each actor plays so many environments."""
         env, spec = self._env, with_history(self._env.spec)

@@ -69,7 +69,7 @@ def evaluate(
         raise InputError(f"episodes must be 1 or more, and seed 0 or more (got {episodes} and {seed}).")
     opened = open_run(run)
     config = opened.config
-    check_trust([*filter(None, [config.env.named_code])], run, trust_code)
+    check_trust([config.env.named_code], run, trust_code)
     actor = load(run, trust_code=trust_code) if role == "student" else load_roles(run, trust_code)[1]
     if not isinstance(actor, Actor):
         raise InputError(f"The {config.teacher.name} teacher has no policy of its own to score.")

@@ -20,7 +20,7 @@ from ..environment import EnvSpec, Observation, blank_observation
 from ..errors import InputError
 from ..history import LAST_ACTION, PLACE, with_history
 from ..references import Table
-from ..runs.formats import reading, spec_from
+from ..runs.formats import check_format, reading, spec_from
 from ..tables import nested
 from ..targets import Targets
 
@@ -84,8 +84,7 @@ def read(file: Path) -> DataSet:
         raise InputError(f"Cannot open the data set {file}: {reason}.")
     with reading(file, "is not a data set that `label` wrote"), safe_open(file, "pt") as stored:
         about = json.loads(stored.metadata()[_ABOUT])
-        if about["format"] > FORMAT:
-            raise InputError(f"{file} has format {about['format']}. Upgrade teacher-student to open it.")
+        check_format(file, about["format"], FORMAT)
         spec, column = spec_from(about["spec"]), stored.get_tensor
         views = {name: column(key) for name, key in _view_columns(spec.views).items()}
         inputs = Observation(views, column("mask"), column("seat"), column("first"))

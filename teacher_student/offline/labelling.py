@@ -13,13 +13,13 @@ from .. import distributions
 from ..config import Config
 from ..environment import Environment, Observation
 from ..errors import InputError
-from ..hands import HandCollector
+from ..hands import collector_for
 from ..history import with_history
 from ..parallel import open_env
 from ..policy import Policy
 from ..pooling import spread_over
 from ..references import check_trust
-from ..rollout import Actor, Collector
+from ..rollout import Actor
 from ..runs.folder import load_roles, open_run
 from ..seeds import derive_seed
 from ..settings import Count, Fraction, Settings, Whole, validate
@@ -60,7 +60,7 @@ def label(
     request = validate(_Request, {"steps": steps, "seed": seed, "exploration": exploration})
     opened = open_run(run)
     config = opened.config
-    check_trust(config.named_code, run, trust_code)
+    check_trust([config.env.named_code], run, trust_code)
     student, teacher = load_roles(run, trust_code)
     count = min(config.env.count, request.steps)
     taken = request.steps if config.env.plays_hands else request.steps // count * count
@@ -79,13 +79,11 @@ def _labelled(
         (_Exploring(student, request.exploration), env.count - experts),
         (_Exploring(expert or student, request.exploration), experts),
     ]
-    collector = (HandCollector if config.env.plays_hands else Collector)(
-        env, derive_seed(request.seed, "label")
-    )
+    collector = collector_for(config.env, env, derive_seed(request.seed, "label"))
     left = request.steps
     while size := collector.next_size(config.rollout.length, left):
         rollout, _ = collector.collect(size, actors)
-        left -= size if config.env.plays_hands else len(rollout.actions)
+        left -= collector.steps_in(size)
         decisions = rollout.decisions().only(list(with_history(env.spec).views))
         if expert:
             targets = Targets(decisions, labels(expert, rollout), torch.ones(len(rollout.actions)))

@@ -22,7 +22,7 @@ from ..state import State, Stateful
 from ..student import Student
 from ..tables import read_run
 from ..teachers import Planner, Teacher
-from .formats import CONFIG_FILE, FORMAT, SUMMARY_FILE, reading, spec_from
+from .formats import CONFIG_FILE, FORMAT, SUMMARY_FILE, check_format, reading, spec_from
 
 STUDENT_FILE = "student.safetensors"
 TEACHER_FILE = "teacher.safetensors"
@@ -91,8 +91,7 @@ def open_run(folder: str | os.PathLike[str], device: str = "auto") -> Run:
     path, table = Path(folder), read_run(folder)
     with reading(path / SUMMARY_FILE) as file:
         summary = json.loads(file.read_bytes())
-        if summary["format"] > FORMAT:
-            raise InputError(f"{path} has format {summary['format']}. Upgrade teacher-student to open it.")
+        check_format(path, summary["format"], FORMAT)
         spec, figures = spec_from(summary["spec"]), {key: summary[key] for key in _SUMMARY if key in summary}
     return Run(path, parse_config(_moved_to(table, device), open_teacher=False), spec, **figures)
 

@@ -37,6 +37,11 @@ def implied_settings(folder: Path, table: dict[str, Any]) -> dict[str, Any]:
     return implied
 
 
+def check_format(path: Path, stored: int, newest: int) -> None:
+    if stored > newest:
+        raise InputError(f"{path} has format {stored}. Upgrade teacher-student to open it.")
+
+
 def spec_from(stored: dict[str, Any]) -> EnvSpec:
     views = {name: ViewSpec(tuple(shape), dtype) for name, (shape, dtype) in stored["views"].items()}
     return EnvSpec(views, stored["actions"], stored["seats"])

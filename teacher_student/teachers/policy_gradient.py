@@ -160,9 +160,8 @@ class PolicyGradient:
 
         if settings.standardise_advantages:
             advantages = self._advantages(advantages)
-        advantages = advantages * log_ratio.exp().clamp(
-            1, settings.importance_limit
-        )  # the weight has the rest
+        # The weight has the part of the ratio that is below 1.
+        advantages = advantages * log_ratio.exp().clamp(1, settings.importance_limit)
         improved = improve_logits(
             logits, rollout.actions, advantages, settings.step_size, settings.entropy_bonus
         )

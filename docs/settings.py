@@ -10,7 +10,7 @@ from teacher_student.envs.atari import AtariSettings
 from teacher_student.envs.bet import BetSettings
 from teacher_student.envs.poker import NoLimitHoldemSettings, PokerSettings
 
-from teacher_student.config import Config
+from teacher_student.config import Config, OutputSettings
 from teacher_student.environment import EnvSettings
 from teacher_student.optimisers import LearnerSettings
 from teacher_student.registry import list_teachers, teacher_kind
@@ -57,6 +57,7 @@ SECTIONS: list[tuple[str, type[Settings], type[Settings]]] = [
     ("`[env]` for rlcard, PettingZoo, Gymnasium and your own tasks", AdapterSettings, EnvSettings),
     ("`[env]` for the same, except rlcard", TaskSettings, AdapterSettings),
     ("`[rollout]`", RolloutSettings, Settings),
+    ("`[output]`", OutputSettings, Settings),
     (
         "Every network: `[student]`, and the tables within `[teacher]`",
         LearnerSettings,

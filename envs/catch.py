@@ -10,6 +10,7 @@ from teacher_student.environment import (
     EnvSettings,
     EnvSpec,
     Observation,
+    Sight,
     Step,
     ViewSpec,
     blank_observation,
@@ -59,6 +60,11 @@ class Catch:
 
     def close(self) -> None:
         pass
+
+    def sight(self) -> Sight:
+        scene = np.zeros((CELLS, CELLS, 3), np.uint8)
+        scene[-1, self._paddle[0]], scene[self._ball_row[0], self._ball_column[0]] = (0, 114, 178), 255
+        return Sight(scene, ["left", "stay", "right"])
 
     def _observe(self) -> Observation[Array]:
         observation = blank_observation(self.spec, self.count)

@@ -27,4 +27,5 @@ class Elite(Stateless):
         # With values of zero and a full trace, the errors are plain discounted returns.
         returns = Credit(rollout, zeros, None, self.discount).errors(zeros, zeros + 1, trace=1)
         played = torch.nn.functional.one_hot(rollout.actions, decisions.mask.shape[1])
-        return Targets(decisions, logits=10.0 * played, weights=(returns > returns.mean()).float())
+        logits = torch.where(decisions.mask, 10.0 * played, -torch.inf)
+        return Targets(decisions, logits, weights=(returns > returns.mean()).float())

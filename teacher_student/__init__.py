@@ -11,9 +11,12 @@ if TYPE_CHECKING:
     from .offline.labelling import label
     from .presets import list_presets
     from .registry import list_envs, list_teachers, make_env
+    from .runs.curves import plot
     from .runs.export import export
     from .runs.folder import load
+    from .runs.resuming import resume
     from .runs.training import train
+    from .watching import watch
 
 __all__ = [
     "InputError",
@@ -28,7 +31,10 @@ __all__ = [
     "load",
     "load_config",
     "make_env",
+    "plot",
+    "resume",
     "train",
+    "watch",
 ]
 
 # Imported on first use: `--help` and the environment workers must not wait for torch.
@@ -45,7 +51,10 @@ _MODULES = {
     "load": ".runs.folder",
     "load_config": ".config",
     "make_env": ".registry",
+    "plot": ".runs.curves",
+    "resume": ".runs.resuming",
     "train": ".runs.training",
+    "watch": ".watching",
 }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 import tomli_w
-from pydantic import ConfigDict, Field, SerializeAsAny
+from pydantic import ConfigDict, Field, NonNegativeFloat, SerializeAsAny
 
 from .environment import EnvSettings, EnvSpec
 from .errors import InputError
@@ -31,6 +31,15 @@ class _Unopened(TeacherSettings):
         raise NotImplementedError("Parse the table again, with open_teacher.")
 
 
+class OutputSettings(Settings):
+    """The [output] table. It changes nothing that is learned."""
+
+    checkpoint_seconds: NonNegativeFloat = 0.0
+    """The time between checkpoints; 0 for 30 s, or for as much longer as keeps saving to 1% of the time."""
+    tensorboard: bool = False
+    """Also write the metrics to the run's `tensorboard` folder. It needs the extra of that name."""
+
+
 class Config(Settings):
     seed: Annotated[Whole, Field(lt=2**63)] = 0
     """Decides everything random in the run."""
@@ -41,6 +50,7 @@ class Config(Settings):
     rollout: RolloutSettings = RolloutSettings()
     student: StudentSettings = StudentSettings()
     teacher: SerializeAsAny[TeacherSettings]
+    output: OutputSettings = OutputSettings()
 
     @property
     def views(self) -> list[str]:

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from .errors import TrainingError
+
 # Its probability is exactly 0, and unlike −inf it gives no NaN when multiplied by 0.
 _ILLEGAL = -1e9
 
@@ -51,6 +53,8 @@ def match_regrets(regrets: Tensor, mask: Tensor) -> Tensor:
 
 def sample(logits: Tensor, generator: torch.Generator | None) -> Tensor:
     """Draw actions by racing exponential clocks: the argmax of σ / E is distributed as σ."""
+    if not abs(logits.amax(-1)).max() < -_ILLEGAL / 10:  # beyond this, a mask would not hold
+        raise TrainingError("A policy has diverged: its logits are huge, or NaN. Try a lower learning rate.")
     clocks = torch.empty_like(logits).exponential_(generator=generator).clamp_(min=1e-30)
     return (logits.softmax(-1) / clocks).argmax(-1)
 

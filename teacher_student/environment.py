@@ -2,21 +2,24 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import field_validator
 
-from .errors import unknown
+from .errors import InputError, unknown
+from .forms import Form
 from .settings import Count, Settings, Whole
 
 if TYPE_CHECKING:
     from .evaluation.matches import Opponent
     from .game_tree import GameTree
+    from .policy import Policy
 
+MASK = "action_mask"  # what Gymnasium and PettingZoo call it
 Array = NDArray[Any]
 A = TypeVar("A")
 B = TypeVar("B")
@@ -36,6 +39,9 @@ class EnvSpec:
     views: dict[str, ViewSpec]
     actions: int
     seats: int = 1
+    # How the environment itself shows the views and numbers the actions, where that is not as they are here.
+    forms: dict[str, Form] = field(default_factory=dict, compare=False)
+    first_action: int = field(default=0, compare=False)
 
     def only(self, views: Sequence[str] | None) -> "EnvSpec":
         """The same with just these views, or with all for None."""
@@ -44,10 +50,11 @@ class EnvSpec:
         for name in views:
             if name not in self.views:
                 raise unknown("view", name, self.views)
-        return EnvSpec({name: self.views[name] for name in views}, self.actions, self.seats)
+        forms = {name: form for name, form in self.forms.items() if name in views}
+        return replace(self, views={name: self.views[name] for name in views}, forms=forms)
 
     def adding(self, views: Mapping[str, ViewSpec]) -> "EnvSpec":
-        return EnvSpec({**self.views, **views}, self.actions, self.seats)
+        return replace(self, views={**self.views, **views})
 
 
 @dataclass(frozen=True)
@@ -120,12 +127,36 @@ class Environment(Protocol):
         """
 
     def get_state(self) -> list[bytes]:
-        """All that decides what happens next, one item per copy."""
+        """All that decides what happens next, one item per copy. It may raise NotImplementedError."""
 
     def set_state(self, states: Sequence[bytes]) -> Observation[Array]:
         """Go back to what `get_state` returned."""
 
     def close(self) -> None: ...
+
+
+class Sight(NamedTuple):
+    """The first copy of an environment, for a person to look at."""
+
+    scene: Array | str | None = None  # an RGB picture, or words
+    actions: Sequence[str] = ()  # their names
+    told: str = ""  # what the view `observation` holds, in words
+
+
+@runtime_checkable
+class Viewable(Protocol):
+    def sight(self) -> Sight: ...
+
+
+def sight_of(env: object) -> Sight:
+    return env.sight() if isinstance(env, Viewable) else Sight()
+
+
+def saved_copies(env: Environment) -> list[bytes]:
+    """Its state, or nothing if it cannot be saved."""
+    with suppress(NotImplementedError):
+        return env.get_state()
+    return []
 
 
 class EnvSettings(Settings):
@@ -187,3 +218,10 @@ class EnvSettings(Settings):
     def for_scoring(self) -> "EnvSettings":
         """The environment that scores students of this one: the same game, perhaps in a faster engine."""
         return self
+
+    def for_watching(self) -> "EnvSettings":
+        """The same game, set up to be `Viewable`."""
+        return self.for_scoring()
+
+    def play_at_terminal(self, student: "Policy", hands: int | None, seed: int | None) -> None:
+        raise InputError(f"Only the built-in poker games can be played by hand, and {self.id} is not one.")

@@ -1,6 +1,7 @@
 """Failures whose message says all there is to know. The command line prints them without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -26,3 +27,14 @@ def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
     meant = nearest(name, choices)
     hint = f"Did you mean {meant!r}?" if meant else f"Choose from: {', '.join(choices)}."
     return InputError(f"Unknown {kind} {name!r}. {hint}")
+
+
+@contextmanager
+def needing(extra: str, purpose: str) -> Iterator[None]:
+    """Around the imports that only an extra provides."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"{purpose} needs the module {error.name}. In a checkout, run: pip install '.[{extra}]'"
+        ) from None

@@ -14,6 +14,7 @@ from .hardware import one_thread
 from .history import History, with_history
 from .rollout import Actor, Collector, Rollout
 from .seeds import derive_seed, episode_seeds
+from .state import Parts, State, gather, restore
 
 Player = Callable[[Array, Observation[Array]], Tensor]
 """Masked logits for some of the copies, given their numbers and their observations."""
@@ -73,7 +74,8 @@ class HandCollector:
         self._env = env
         self._seed = seed
         self._generator = torch.Generator().manual_seed(derive_seed(seed, "actions"))
-        self._played = 0
+        self._played = np.array(0)
+        self.restarted = False  # no hand is under way between rollouts
 
     def next_size(self, length: int, steps_left: int) -> int:
         """The number of hands in the next rollout."""
@@ -105,6 +107,15 @@ class HandCollector:
             blank_observation(with_history(env.spec), 0).map(torch.from_numpy),
         )
         return rollout, rewards[:, :hands, 0].sum(0).tolist()
+
+    def get_state(self) -> State:
+        return gather(self._parts())
+
+    def set_state(self, state: State) -> None:
+        restore(self._parts(), state)
+
+    def _parts(self) -> Parts:
+        return {"generator": self._generator, "played": self._played}
 
 
 def collector_for(settings: EnvSettings, env: Environment, seed: int) -> Collector | HandCollector:

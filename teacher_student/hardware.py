@@ -1,8 +1,11 @@
 """Chooses the device and the precision that a network runs in."""
 
+import os
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import psutil
 import torch
 
 from .errors import InputError
@@ -33,6 +36,18 @@ def use_bfloat16(precision: str, device: torch.device, convolutional: bool) -> b
     if precision == "bfloat16" and not has_native_bfloat16(device):
         raise InputError(f'Device {str(device)!r} has no native bfloat16. Use precision = "auto".')
     return precision == "bfloat16" or (precision == "auto" and convolutional and has_native_bfloat16(device))
+
+
+def describe_hardware() -> dict[str, object]:
+    return {
+        "system": platform.platform(),
+        "python": platform.python_version(),
+        "processor": torch.cpu.get_capabilities().get("cpu_name", platform.machine()),
+        "cores": os.cpu_count(),
+        "threads": torch.get_num_threads(),
+        "memory_bytes": psutil.virtual_memory().total,
+        "gpus": [torch.cuda.get_device_name(index) for index in range(torch.cuda.device_count())],
+    }
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from .environment import EnvSpec
 from .history import PLACE
 from .rollout import Rollout
 from .scaling import Scaler
+from .state import State, gather, restore
 from .targets import HINTS, Targets
 
 
@@ -38,3 +39,9 @@ class Hints:
             )
         places, order = views[PLACE].sort()
         return replace(targets, hints=hints[order[torch.searchsorted(places, targets.inputs.views[PLACE])]])
+
+    def get_state(self) -> State:
+        return gather(self._scalers)
+
+    def set_state(self, state: State) -> None:
+        restore(self._scalers, state)

@@ -37,6 +37,10 @@ class History:
         last = self._last[self._players, None] == self._actions
         return observation.adding({LAST_ACTION: last, PLACE: self._places[self._players]})
 
+    def arrays(self) -> dict[str, Array]:
+        """All its state."""
+        return {"last_actions": self._last, "places": self._places}
+
     def note(self, actions: Array) -> None:
         self._last[self._players] = actions
         self._places[self._players] += 1

@@ -1,8 +1,10 @@
 """The one training loop: environment → rollout → teacher → targets → student."""
 
 import math
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import torch
 
 from .config import Config
 from .environment import Environment, EnvSpec
@@ -13,8 +15,9 @@ from .policy import Policy
 from .refresh import RefreshingBuffer
 from .rollout import Actor, Rollout
 from .seeds import derive_seed
+from .state import Parts, State, gather, restore
 from .student import Student
-from .targets import Targets
+from .targets import Targets, checked
 from .teachers import Classroom, Explorer, Planner, Relabeller, Teacher, TreeWalker
 
 
@@ -64,64 +67,114 @@ def build_roles(config: Config, spec: EnvSpec, trust_code: bool = False) -> tupl
     return student, teacher
 
 
-def iterate(
-    config: Config, env: Environment | None, student: Student, teacher: Teacher | Planner
-) -> Iterator[Iteration]:
-    """Train, yielding after each iteration. It never takes more than `config.steps` steps."""
-    if isinstance(teacher, Planner):
-        lessons = _plan(config, teacher)
-    else:
-        assert env, "only a planner needs no environment"
-        lessons = _play(config, env, student.policy, teacher)
-    steps = 0
-    for lesson in lessons:
-        measurements = student.learn(lesson.targets, steps, lesson.refreshed)
-        steps = lesson.steps
+class Loop:
+    """Each turn trains for one iteration. It never takes more than `config.steps` steps.
+
+    Between two turns, its state is all that decides the rest of the run.
+    """
+
+    def __init__(
+        self, config: Config, env: Environment | EnvSpec, student: Student, teacher: Teacher | Planner
+    ) -> None:
+        """Only a planner can make do with a spec in place of the environment."""
+        self._config, self.student, self.teacher = config, student, teacher
+        self.spec = env if isinstance(env, EnvSpec) else env.spec
+        self._play: _Play | None = None
+        if not isinstance(teacher, Planner):
+            assert not isinstance(env, EnvSpec)
+            self._play = _Play(config, env, student.policy, teacher)
+        self.steps = 0
+
+    @property
+    def restarted(self) -> bool:
+        """Whether `set_state` had to begin the episodes anew."""
+        return bool(self._play and self._play.collector.restarted)
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Iteration:
+        if not (lesson := self._lesson()):
+            raise StopIteration
+        targets = checked(lesson.targets, self._config.student.loss)
+        measurements = self.student.learn(targets, self.steps, lesson.refreshed)
+        self.steps = lesson.steps
         if not all(map(math.isfinite, measurements.values())):
-            raise TrainingError(f"The loss is not finite after {steps:,} steps. Try a lower learning rate.")
-        yield Iteration(steps, lesson.scores, {"student_share": lesson.student_share, **measurements})
+            raise TrainingError(
+                f"The loss is not finite after {self.steps:,} steps. Try a lower learning rate."
+            )
+        return Iteration(self.steps, lesson.scores, {"student_share": lesson.student_share, **measurements})
+
+    def _lesson(self) -> _Lesson | None:
+        teacher = self.teacher
+        if self._play:
+            return self._play.lesson(
+                self.steps or (teacher.visited if isinstance(teacher, TreeWalker) else 0)
+            )
+        assert isinstance(teacher, Planner)
+        targets = teacher.plan(self._config.steps - teacher.visited)
+        return _Lesson(targets, teacher.visited, [], 0.0) if targets else None
+
+    def get_state(self) -> State:
+        return gather(self._parts()) | {"steps": torch.tensor(self.steps)}
+
+    def set_state(self, state: State) -> None:
+        self.steps = int(state["steps"])
+        restore(self._parts(), state)
+
+    def _parts(self) -> Parts:
+        parts = {
+            "student": self.student,
+            "teacher": self.teacher,
+            **(self._play.parts() if self._play else {}),
+        }
+        return {**parts, "generator": torch.default_generator}  # which plug-ins may draw from
 
 
-def _play(config: Config, env: Environment, student: Policy, teacher: Teacher) -> Iterator[_Lesson]:
+class _Play:
     """Lessons from experience."""
-    collector = collector_for(config.env, env, config.seed)
-    hints = _hints(config, env.spec, student)
-    stored = None
-    if config.student.refresh and isinstance(teacher, Relabeller):
-        stored = RefreshingBuffer(
-            config.student.refresh * env.count,
-            config.student.lifetime * env.count,
-            lambda rollout, steps: hints(teacher.relabel(rollout, steps), rollout),
-            derive_seed(config.seed, "refresh"),
+
+    def __init__(self, config: Config, env: Environment, student: Policy, teacher: Teacher) -> None:
+        self._config, self._student, self._teacher = config, student, teacher
+        self.collector = collector_for(config.env, env, config.seed)
+        self._hints = self._stored = None
+        hidden = [name for name in config.teacher.view if name not in student.views]
+        if hidden and student.memory and config.student.hint_weight:
+            self._hints = Hints(env.spec.only(hidden), derive_seed(config.seed, "hints"))
+        if config.student.refresh and isinstance(teacher, Relabeller):
+            self._stored = RefreshingBuffer(
+                config.student.refresh * env.count,
+                config.student.lifetime * env.count,
+                lambda rollout, steps: self._with_hints(teacher.relabel(rollout, steps), rollout),
+                derive_seed(config.seed, "refresh"),
+            )
+        self._explores = isinstance(teacher, Explorer)
+        self._other: Actor = teacher if isinstance(teacher, Actor) else student
+        if isinstance(teacher, Explorer):
+            self._other = teacher.explorer()
+
+    def lesson(self, steps: int) -> _Lesson | None:
+        config, student, other, stored = self._config, self._student, self._other, self._stored
+        if not (size := self.collector.next_size(config.rollout.length, config.steps - steps)):
+            return None
+        share = (
+            0.0
+            if self._explores
+            else config.rollout.student_share(steps / config.steps, other is not student)
         )
-    explores = isinstance(teacher, Explorer)
-    other: Actor = teacher if isinstance(teacher, Actor) else student
-    if isinstance(teacher, Explorer):
-        other = teacher.explorer()
-    steps = teacher.visited if isinstance(teacher, TreeWalker) else 0
-    while size := collector.next_size(config.rollout.length, config.steps - steps):
-        share = 0.0 if explores else config.rollout.student_share(steps / config.steps, other is not student)
-        students = round(share * env.count)
-        rollout, scores = collector.collect(size, [(student, students), (other, env.count - students)])
-        taken = collector.steps_in(size)
+        students = round(share * (count := config.env.count))
+        rollout, scores = self.collector.collect(size, [(student, students), (other, count - students)])
+        taken = self.collector.steps_in(size)
         rollout = student.recall(rollout)
-        targets = hints(teacher.teach(rollout, steps), rollout)
+        targets = self._with_hints(self._teacher.teach(rollout, steps), rollout)
         if stored:
             stored.add(rollout, targets, steps, taken)
-        refreshed = stored.draws(steps) if stored else None
-        yield _Lesson(targets, steps + taken, scores, students / env.count, refreshed)
-        steps += taken
+        return _Lesson(
+            targets, steps + taken, scores, students / count, stored.draws(steps) if stored else None
+        )
 
+    def parts(self) -> Parts:
+        return {"collector": self.collector, "hints": self._hints, "stored": self._stored}
 
-def _hints(config: Config, spec: EnvSpec, student: Policy) -> Callable[[Targets, Rollout], Targets]:
-    """Adds hints to targets, for a student that has a use for them."""
-    hidden = [name for name in config.teacher.view if name not in student.views]
-    if hidden and student.memory and config.student.hint_weight:
-        return Hints(spec.only(hidden), derive_seed(config.seed, "hints")).added_to
-    return lambda targets, _: targets
-
-
-def _plan(config: Config, teacher: Planner) -> Iterator[_Lesson]:
-    """Lessons from the game tree, or from a data set."""
-    while targets := teacher.plan(config.steps - teacher.visited):
-        yield _Lesson(targets, teacher.visited, [], 0.0)
+    def _with_hints(self, targets: Targets, rollout: Rollout) -> Targets:
+        return self._hints.added_to(targets, rollout) if self._hints else targets

@@ -10,6 +10,7 @@ from .environment import Observation
 from .history import LAST_ACTION, PLACE, PLACES
 from .networks import Network
 from .rollout import Rollout
+from .state import State
 
 
 class Memory:
@@ -78,6 +79,14 @@ class Memory:
             met[rows] = self._recalled[players[rows]] * going_on[rows]
             self._recalled[players[rows]] = self._recurrence.step(features[rows], met[rows])
         return observation.adding({self._network.state_view: met.cpu()})
+
+    def get_state(self) -> State:
+        return {"playing": self._playing, "recalled": self._recalled}
+
+    def set_state(self, state: State) -> None:
+        self._playing, self._recalled = (
+            state[name].to(self._network.device, copy=True) for name in ("playing", "recalled")
+        )
 
     def _players(self, views: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
         """Each row's player, for whom there is then room, and [rows, 1] whether its state still counts."""

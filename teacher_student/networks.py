@@ -172,7 +172,7 @@ class Network(nn.Module):
             named = dict(zip(self.views, features, strict=True))
             last_action = [named.pop(LAST_ACTION)] if LAST_ACTION in named else []
             features = [self.plug_in(named, learning), *last_action]
-        features = [feature.reshape(len(feature), -1) for feature in features]
+        features = [feature.reshape(feature.shape[0], -1) for feature in features]
         return features[0] if len(features) == 1 else torch.cat(features, 1)
 
     def read_out(self, features: Tensor, remembered: Tensor | None = None) -> Tensor:

@@ -109,7 +109,7 @@ class Optimiser:
         return {**join(moments), "generator": self.generator.get_state()}
 
     def set_state(self, state: State) -> None:
-        self.generator.set_state(state["generator"])
+        self.generator.set_state(state["generator"].clone())
         for number, rule in enumerate(self._rules):
             for index, parameter in enumerate(rule.param_groups[0]["params"]):
                 # Fused kernels take for granted that a moment is laid out in memory as its parameter is.

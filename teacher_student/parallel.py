@@ -20,6 +20,7 @@ from typing import Any
 
 import numpy as np
 
+from .checks import Checked
 from .environment import (
     Array,
     Environment,
@@ -28,6 +29,7 @@ from .environment import (
     Observation,
     Step,
     copy_observation,
+    saved_copies,
 )
 from .errors import InputError, TrainingError
 
@@ -40,6 +42,10 @@ class _OnlyHereError(InputError):
 
 def open_env(settings: EnvSettings, count: int, views: Sequence[str] | None) -> Environment:
     """Build the environments, spread over as many processes as the settings ask for."""
+    return Checked(_spread(settings, count, views), settings.id)
+
+
+def _spread(settings: EnvSettings, count: int, views: Sequence[str] | None) -> Environment:
     workers = min(settings.workers or usable_cores(), count)
     if workers > 1 and settings.workers:
         return ParallelEnv(settings, count, views, workers)
@@ -90,7 +96,7 @@ def _obey(env: Environment, exchange: _Exchange, order: str, states: list[str]) 
     """Carry out an order on one process's share of the copies."""
     match order:
         case "get_state":
-            return [b64encode(state).decode() for state in env.get_state()]
+            return [b64encode(state).decode() for state in saved_copies(env)]
         case "set_state":
             observation = env.set_state([b64decode(state) for state in states])
         case "reset":
@@ -193,17 +199,22 @@ def _receive(worker: "subprocess.Popen[str]") -> list[str]:
     line = worker.stdout.readline()
     if not line:
         raise TrainingError(f"An environment worker died (exit status {worker.wait()}).")
-    answer: list[str] = json.loads(line)
+    answer: list[str] | str = json.loads(line)
+    if isinstance(answer, str):
+        raise InputError(answer)
     return answer
 
 
 def _work() -> None:
     from .registry import env_settings  # the registry imports this module
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to stop
+    for number in (signal.SIGINT, signal.SIGTERM):  # the parent needs this process to save the run
+        signal.signal(number, signal.SIG_IGN)
     # Keep the pipe for answers, and send whatever an environment prints to standard error.
     answers = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)
+    if hasattr(os, "register_at_fork"):  # else a child of the environment's would hide this process's death
+        os.register_at_fork(after_in_child=answers.close)
     if not (job := sys.stdin.readline()):
         return
     table, views, path, count, start, stop = json.loads(job)
@@ -216,5 +227,9 @@ def _work() -> None:
     with suppress(BrokenPipeError):  # the parent is gone
         answers.write(b"[]\n")
         for line in sys.stdin:
-            answers.write(json.dumps(_obey(env, exchange, *json.loads(line))).encode() + b"\n")
+            try:
+                answer: list[str] | str = _obey(env, exchange, *json.loads(line))
+            except InputError as error:
+                answer = str(error)
+            answers.write(json.dumps(answer).encode() + b"\n")
     env.close()

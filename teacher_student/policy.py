@@ -1,8 +1,9 @@
 """A network that chooses actions: all that is left of a student once training is over."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from . import distributions
@@ -11,7 +12,9 @@ from .errors import InputError
 from .history import History
 from .memory import Memory
 from .networks import Network, NetworkSettings
+from .plain import read_plain
 from .rollout import Rollout
+from .state import UNDER_WAY, Parts, State, gather, restore
 from .targets import HINTS
 
 
@@ -57,17 +60,46 @@ class Policy:
             return _split(self.memory.outputs(observation.views), observation.mask).logits
         return self.predict(observation).logits
 
-    def act(self, observation: Observation[Array], generator: torch.Generator | None = None) -> Array:
-        """Sample an action for each copy of an environment, from the observation that it returned.
+    def act(
+        self,
+        observation: Any,
+        generator: torch.Generator | None = None,
+        *,
+        mask: ArrayLike | None = None,
+        first: ArrayLike = False,
+    ) -> Any:
+        """Sample an action for one observation, or an array of them for a batch.
 
+        It is an `Observation`, or as the environment shows it: an array, or a dictionary with the student's
+        views. For those, `mask` marks the legal actions, and `first` the episodes that begin.
         A policy with memory must be called once at every step, with the copies in the same order.
         """
+        if isinstance(observation, Observation):
+            return self._act(observation, generator)
+        batch, single = read_plain(self.spec, observation, mask, first)
+        actions = self._act(batch, generator) + self.spec.first_action
+        return int(actions[0]) if single else actions
+
+    def reset(self) -> None:
+        """Forget every episode."""
+        self._history = None
+
+    def _act(self, observation: Observation[Array], generator: torch.Generator | None) -> Array:
         history = self._history_of(observation) if self.remembers else None
         seen = history.mark(observation) if history else observation
         actions = distributions.sample(self.logits(seen.map(torch.from_numpy)), generator).numpy()
         if history:
             history.note(actions)
         return actions
+
+    def get_state(self) -> State:
+        return gather(self._parts())
+
+    def set_state(self, state: State) -> None:
+        restore(self._parts(), state)
+
+    def _parts(self) -> Parts:
+        return {"network": self.network, f"memory {UNDER_WAY}": self.memory}
 
     def _history_of(self, observation: Observation[Array]) -> History:
         count = len(observation.first)

@@ -1,18 +1,26 @@
 """Keeps recent experience, as whole rollouts: a return needs the steps that came after it."""
 
 from collections import deque
-from typing import Generic, TypeVar
+from collections.abc import Callable
+from typing import Generic, Protocol, TypeVar
 
 import torch
 
-T = TypeVar("T")
+from .state import State, stack, unstack
+
+
+class Storable(Protocol):
+    def as_state(self) -> State: ...
+
+
+T = TypeVar("T", bound=Storable)
 
 
 class Replay(Generic[T]):
     """The newest items whose sizes add up to at most `capacity`, and always the very newest."""
 
-    def __init__(self, capacity: float, seed: int) -> None:
-        self._room = capacity
+    def __init__(self, capacity: float, seed: int, from_state: Callable[[State], T]) -> None:
+        self._room, self._from_state = capacity, from_state
         self._items: deque[tuple[T, float]] = deque()
         self._generator = torch.Generator().manual_seed(seed)
 
@@ -26,3 +34,13 @@ class Replay(Generic[T]):
         """So many different items, or all that there are."""
         chosen = torch.randperm(len(self._items), generator=self._generator)[:count]
         return [self._items[index][0] for index in chosen.tolist()]
+
+    def get_state(self) -> State:
+        sizes = torch.tensor([self._room, *(size for _, size in self._items)], dtype=torch.float64)
+        items = stack([item.as_state() for item, _ in self._items])
+        return items | {"sizes": sizes, "generator": self._generator.get_state()}
+
+    def set_state(self, state: State) -> None:
+        self._room, *sizes = state["sizes"].tolist()
+        self._items = deque(zip(map(self._from_state, unstack(state)), sizes, strict=True))
+        self._generator.set_state(state["generator"].clone())

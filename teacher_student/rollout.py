@@ -18,11 +18,13 @@ from .environment import (
     blank_observation,
     copy_observation,
     join_observations,
+    saved_copies,
 )
 from .hardware import one_thread
 from .history import History, with_history
 from .seeds import derive_seed, episode_seeds
 from .settings import Count, Fraction, Settings
+from .state import Parts, State, gather, join, observation_from, observation_state, part, restore
 
 
 @runtime_checkable
@@ -99,6 +101,19 @@ class Rollout:
         """[time, environments, ...] → [decisions, ...]."""
         return grid.flatten(0, 1).index_select(0, self.places[: len(self.actions)])
 
+    def as_state(self) -> State:
+        columns = {name: column for name, column in vars(self).items() if isinstance(column, Tensor)}
+        seen = {
+            "observations": observation_state(self.observations),
+            "cut_off": observation_state(self.cut_off),
+        }
+        return join({**seen, "columns": columns})
+
+    @staticmethod
+    def from_state(state: State) -> "Rollout":
+        seen, cut_off = (observation_from(part(state, name)) for name in ("observations", "cut_off"))
+        return Rollout(seen, cut_off=cut_off, **part(state, "columns"))
+
 
 class Collector:
     """Plays on from where the last rollout stopped, and keeps the score."""
@@ -107,7 +122,8 @@ class Collector:
         self._env = env
         self._seed = seed
         self._generator = torch.Generator().manual_seed(derive_seed(seed, "actions"))
-        self._started = 0
+        self._started = np.array(0)
+        self.restarted = False
         self._scores = np.zeros(env.count)
         self._history = History(env.spec, env.count)
         self._observation = self._reset(np.ones(env.count, bool))
@@ -158,6 +174,31 @@ class Collector:
             join_observations(cut_off).map(torch.from_numpy),
         )
         return rollout, scores
+
+    def get_state(self) -> State:
+        saved = saved_copies(self._env)
+        copies: Parts = {
+            "copies": np.frombuffer(bytearray().join(saved), np.uint8),
+            "lengths": np.array([*map(len, saved)], np.int64),
+        }
+        seen = observation_state(self._observation.map(torch.tensor))
+        return gather({**self._parts(), **copies}) | join({"observation": seen})
+
+    def set_state(self, state: State) -> None:
+        """If the environment does not come back to where it was, its episodes begin anew."""
+        restore(self._parts(), state)
+        saved = [copy.numpy().tobytes() for copy in state["copies"].split(state["lengths"].tolist() or [0])]
+        self.restarted = len(state["lengths"]) != self._env.count
+        if not self.restarted:
+            self._observation = self._history.mark(self._env.set_state(saved))
+            seen = observation_state(self._observation.map(torch.tensor))
+            self.restarted = not all(seen[key].equal(was) for key, was in part(state, "observation").items())
+        if self.restarted:
+            self._observation = self._reset(np.ones(self._env.count, bool))
+
+    def _parts(self) -> Parts:
+        own: Parts = {"generator": self._generator, "started": self._started, "scores": self._scores}
+        return {**own, **self._history.arrays()}
 
     def _reset(self, which: Array) -> Observation[Array]:
         episodes = self._started + which.cumsum() - 1

@@ -19,7 +19,7 @@ from .optimisers import LearnerSettings, Optimiser
 from .policy import Policy
 from .reservoir import Reservoir
 from .settings import Count, Fraction, Names, Whole
-from .state import State, join, part
+from .state import Parts, State, gather, restore
 from .targets import LOSSES, Targets
 
 _GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples spread evenly between whole numbers
@@ -189,15 +189,11 @@ class Student:
         return measured
 
     def get_state(self) -> State:
-        return join(
-            {
-                "network": self.policy.network.state_dict(),
-                "optimiser": self._optimiser.get_state(),
-                "buffer": self._buffer.get_state(),
-            }
-        )
+        return self.policy.get_state() | gather(self._parts())
 
     def set_state(self, state: State) -> None:
-        self.policy.network.load_state_dict(part(state, "network"))
-        self._optimiser.set_state(part(state, "optimiser"))
-        self._buffer.set_state(part(state, "buffer"))
+        self.policy.set_state(state)
+        restore(self._parts(), state)
+
+    def _parts(self) -> Parts:
+        return {"optimiser": self._optimiser, "buffer": self._buffer, "start": self._start}

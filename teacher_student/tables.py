@@ -32,12 +32,10 @@ def read_table(source: Source) -> Table:
 
 
 def read_run(folder: str | os.PathLike[str]) -> Table:
-    """The settings of a finished run."""
+    """The settings of a run."""
     path = Path(folder)
     if not (path / SUMMARY_FILE).is_file():
-        reason = (
-            "its training has not finished" if (path / CONFIG_FILE).is_file() else "it is not a run folder"
-        )
+        reason = "it has no checkpoint" if (path / CONFIG_FILE).is_file() else "it is not a run folder"
         raise InputError(f"Cannot open {path}: {reason if path.exists() else 'there is no such folder'}.")
     return read_table(path)
 

@@ -1,14 +1,17 @@
 """The one interface between teacher and student: targets, the thesis's rule for them, and their losses."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from torch import Tensor
 
 from . import distributions
 from .environment import Observation
+from .errors import TrainingError
+from .state import State, join, observation_from, observation_state, part
 
 HINTS = 64
+_MOST_ILLEGAL = 0.01  # of a target's probability: a soft target may spill a little
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,46 @@ class Targets:
     def tensors(self) -> list[Tensor]:
         optional = [tensor for tensor in (self.values, self.hints) if tensor is not None]
         return [*self.inputs.arrays(), self.logits, self.weights, *optional]
+
+    def as_state(self) -> State:
+        columns = {name: column for name, column in vars(self).items() if isinstance(column, Tensor)}
+        return join({"inputs": observation_state(self.inputs), "columns": columns})
+
+    @staticmethod
+    def from_state(state: State) -> "Targets":
+        return Targets(observation_from(part(state, "inputs")), **part(state, "columns"))
+
+
+def checked(targets: Targets, loss: str) -> Targets:
+    """Refuse what a student cannot learn from. Except under squared error, −inf is a probability of 0."""
+    if not isinstance(targets, Targets) or not all(isinstance(each, Tensor) for each in targets.tensors()):
+        raise TrainingError("A teacher should give Targets(inputs, logits, weights), made of tensors.")
+    mask, logits, weights = targets.inputs.mask, targets.logits, targets.weights
+    numbers = {"weights": weights} | ({} if targets.values is None else {"values": targets.values})
+    for name, column in {"logits": logits, **numbers}.items():
+        if column.shape != (shape := mask.shape[: 1 + (column is logits)]):
+            raise TrainingError(
+                f"The targets' {name} have the shape {(*column.shape,)}, and not {(*shape,)}."
+            )
+    if not logits.isfinite().all():
+        excused = logits.isneginf() & (~mask | (loss != "squared-error"))
+        if (excused | ~mask).all(1).any():
+            raise TrainingError("A target is not a distribution: it gives every legal action the logit -inf.")
+        numbers["logits"] = logits = distributions.masked(logits, ~excused)
+    for name, column in numbers.items():
+        if not column.isfinite().all():
+            raise TrainingError(
+                f"The targets' {name} are not finite. If the teacher has diverged, try a lower learning rate."
+            )
+    if (weights < 0).any():
+        raise TrainingError("A target has a negative weight.")
+    illegal = 0.0 if mask.all() else float(((logits.float().softmax(1) * ~mask).sum(1) * (weights > 0)).max())
+    if illegal > _MOST_ILLEGAL:
+        raise TrainingError(
+            f"A target puts {illegal:.0%} of its probability on illegal actions. "
+            "Give those the logit -inf, as in logits.where(inputs.mask, -torch.inf)."
+        )
+    return replace(targets, logits=logits)
 
 
 def improve_logits(

@@ -1,3 +1,6 @@
+import csv
+from pathlib import Path
+
 import numpy as np
 import torch
 from click.testing import CliRunner
@@ -32,6 +35,11 @@ def set_up(source, overrides=None, **options):
 
 def train(out=None, source="catch", overrides=None, **options):
     return teacher_student.train(source, overrides, out=out, progress=False, **{"steps": 1024} | options)
+
+
+def metrics(run):
+    with Path(run, "metrics.csv").open(newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def command(*words):

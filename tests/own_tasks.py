@@ -106,3 +106,15 @@ class Secrets(AECEnv):
         self.rewards[self.agent_selection] = int(self.turn > 1 and action - 1 == self.bits[self.turn % 2])
         self.turn += 1
         self.agent_selection, self.terminations = "ab"[self.turn % 2], dict.fromkeys("ab", self.turn == 4)
+
+
+class Shifted(gym.Env):
+    """Neither its observations nor its actions count from 0."""
+
+    observation_space, action_space = spaces.Discrete(3, start=5), spaces.Discrete(2, start=10)
+
+    def reset(self, *, seed=None, options=None):
+        return 5, {}
+
+    def step(self, action):
+        return 7, action - 10, True, False, {}

@@ -15,7 +15,14 @@ def elsewhere(tmp_path, monkeypatch):
 
 def test_every_example_is_run_here():
     names = {path.name for path in EXAMPLES.iterdir() if path.is_file()}
-    assert names == {"own_network.py", "own_teacher.py", "python_api.py", "weather.py", "weather.toml"}
+    assert names == {
+        "own_network.py",
+        "own_teacher.py",
+        "play_onnx.py",
+        "python_api.py",
+        "weather.py",
+        "weather.toml",
+    }
 
 
 def test_a_task_of_ones_own():

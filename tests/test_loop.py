@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from teacher_student import InputError, TrainingError
-from teacher_student.loop import iterate
+from teacher_student.loop import Loop
 from teacher_student.rollout import Collector
 from teacher_student.seeds import episode_seeds
 
@@ -24,7 +24,7 @@ def test_every_step_is_counted_and_the_budget_is_never_passed(budget, taken):
     config, env, student, teacher = set_up("catch", teacher="full-state", steps=budget)
     calls, step = [], env.step
     env.step = lambda actions: calls.append(len(actions)) or step(actions)
-    *_, last = iterate(config, env, student, teacher)
+    *_, last = Loop(config, env, student, teacher)
     assert last.steps == sum(calls) == taken
 
 
@@ -39,7 +39,7 @@ def test_every_step_is_counted_and_the_budget_is_never_passed(budget, taken):
 )
 def test_who_acts(actor, shares):
     overrides = {"rollout": {"actor": actor, "handover": [0.2, 0.6], "length": 1}}
-    iterations = iterate(*set_up("catch", overrides, teacher="full-state", steps=80))
+    iterations = Loop(*set_up("catch", overrides, teacher="full-state", steps=80))
     assert [iteration.measurements["student_share"] for iteration in iterations] == shares
 
 
@@ -57,7 +57,7 @@ def test_a_teacher_with_no_policy_cannot_be_told_to_act():
 def test_a_diverging_loss_stops_the_run():
     overrides = {"optimiser": "sgd", "learning_rate": 1e20, "max_gradient_norm": 0}
     with pytest.raises(TrainingError, match="not finite"):
-        list(iterate(*set_up("catch", {"student": overrides})))
+        list(Loop(*set_up("catch", {"student": overrides})))
 
 
 @given(st.integers(0, 2**63 - 1), st.integers(0, 2**63 - 1))

@@ -14,7 +14,7 @@ from teacher_student import InputError, distributions, load_config
 from teacher_student.hands import HandCollector
 from teacher_student.hints import Hints
 from teacher_student.history import LAST_ACTION, PLACE, PLACES, History
-from teacher_student.loop import iterate
+from teacher_student.loop import Loop
 from teacher_student.recurrence import Recurrence, Sequences, sequence_starts
 from teacher_student.rollout import Collector
 
@@ -129,7 +129,7 @@ def test_reuse_draws_sequences():
     config, env, student, teacher = set_up("t-maze", overrides, steps=1536)
     batches, forward = [], student.policy.forward
     student.policy.forward = lambda seen: batches.append(seen.views) or forward(seen)
-    list(iterate(config, env, student, teacher))
+    list(Loop(config, env, student, teacher))
     assert len(batches) == 3 * (2 * 8 + 3)
     for views in batches:
         assert sequence_starts(views[PLACE], views[LAST_ACTION]).float().mean() < 0.25

@@ -8,7 +8,7 @@ import own_tasks
 import pytest
 from helpers import reset_all
 from teacher_student.envs.adapters.agents import PettingZooAgent
-from teacher_student.envs.adapters.views import encoding_of
+from teacher_student.envs.adapters.views import form_of
 
 import teacher_student
 from teacher_student import InputError, load_config, make_env, parallel
@@ -55,7 +55,7 @@ def test_the_keys_of_a_dict_are_views_and_an_endless_episode_is_cut_off(tmp_path
 
 def test_values_keep_their_meaning():
     def encode(space, value):
-        return encoding_of(own_tasks.SPACES[space], flatten=False).encode(value)
+        return form_of(own_tasks.SPACES[space], flatten=False).encode(value)
 
     assert encode("discrete", 6).tolist() == [0, 1, 0]
     assert encode("several", np.array([[2, -1]])).tolist() == [0, 1, 1, 0, 0]

@@ -10,7 +10,7 @@ import teacher_student
 from teacher_student import InputError
 from teacher_student.game_tree import back_up, exploitability, reaches
 from teacher_student.hands import HandCollector
-from teacher_student.loop import iterate
+from teacher_student.loop import Loop
 from teacher_student.teachers import Classroom
 from teacher_student.teachers.action_critic import ActionCritic, ActionCriticSettings
 from teacher_student.teachers.clairvoyant import open_hand_policy
@@ -121,13 +121,13 @@ def test_restored_roles_go_on_exactly_as_the_originals(preset, name):
     overrides = {"env.count": 64, "teacher.name": name}
     config, env, *originals = set_up(preset, overrides)
     _, _, *restored = set_up(preset, overrides, seed=1)
-    for _ in zip(range(3), iterate(config, env, *originals), strict=False):
+    for _ in zip(range(3), Loop(config, env, *originals), strict=False):
         pass
     for original, role in zip(originals, restored, strict=True):
         state = {key: tensor.contiguous() for key, tensor in original.get_state().items()}
         role.set_state(safetensors.torch.load(safetensors.torch.save(state)))
     for roles in (originals, restored):
-        next(iterate(config, env, *roles))
+        next(Loop(config, env, *roles))
     for original, role in zip(originals, restored, strict=True):
         assert same_state(original.get_state(), role.get_state())
 
@@ -139,7 +139,7 @@ def test_no_teacher_hands_over_the_other_hand(name):
     config, env, student, teacher = set_up("leduc", {"env.count": 64}, teacher=name)
     given = []
     student.learn = lambda targets, *_: given.append(targets) or {}
-    next(iterate(config, env, student, teacher))
+    next(Loop(config, env, student, teacher))
     assert list(given[0].inputs.views) == ["observation"]
 
 

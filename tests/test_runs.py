@@ -1,4 +1,3 @@
-import csv
 import json
 import shutil
 from pathlib import Path
@@ -6,19 +5,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from helpers import set_up, train
+from helpers import metrics, set_up, train
 
 import teacher_student
 from teacher_student import InputError
 from teacher_student.evaluation.episodes import half_interval, play_episodes
-from teacher_student.student import Student
 
 RELEASED_RUNS = sorted((Path(__file__).parent / "fixtures").glob("run-format-*"))
-
-
-def metrics(run):
-    with (run.path / "metrics.csv").open(newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def test_a_run_folder_holds_its_results(catch_run):
@@ -71,20 +64,6 @@ def test_a_refusal_leaves_no_folder(tmp_path):
     with pytest.raises(InputError, match="not available"):
         train(tmp_path / "run", overrides={"student.device": "cuda:99"})
     assert not (tmp_path / "run").exists()
-
-
-def test_an_interrupted_run_keeps_its_student(tmp_path, monkeypatch):
-    learn = Student.learn
-
-    def learn_until_interrupted(self, targets, steps, refreshed):
-        if steps >= 512:
-            raise KeyboardInterrupt
-        return learn(self, targets, steps, refreshed)
-
-    monkeypatch.setattr(Student, "learn", learn_until_interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        train(tmp_path)
-    assert teacher_student.evaluate(tmp_path).env_steps == 512
 
 
 def test_a_run_trained_on_a_gpu_opens_on_the_cpu(catch_run, tmp_path):

@@ -2,14 +2,14 @@
 
 import inspect
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from teacher_student.environment import Environment, EnvSettings, EnvSpec
-from teacher_student.errors import InputError
+from teacher_student.errors import InputError, needing
 from teacher_student.imports import anchored
 from teacher_student.parallel import seconds_per_step
 from teacher_student.registry import env_factory
@@ -91,7 +91,7 @@ class RLCardSettings(AdapterSettings):
     """Any game of rlcard, as in "rlcard:uno". Views: observation; in poker also opponent and state."""
 
     def open_game(self, views: Sequence[str] | None) -> Game:
-        with _needing("rlcard"):
+        with needing("rlcard", "This game"):
             from .rlcard_game import RLCardGame, make_rlcard
 
         return RLCardGame(make_rlcard(self.id.partition(":")[2]))
@@ -114,6 +114,21 @@ class TaskSettings(AdapterSettings):
     @abstractmethod
     def make(self) -> Any:
         """A Gymnasium or PettingZoo environment."""
+
+    def for_watching(self) -> EnvSettings:
+        """It draws itself if it says that it can, and takes a `render_mode`."""
+        from .views import RENDER_MODES
+
+        if self.plays_hands:
+            return self.for_scoring()
+        with closing(self.make()) as env:
+            modes = [mode for mode in RENDER_MODES if mode in env.metadata.get("render_modes", ())]
+        if not modes or not self._takes("render_mode"):
+            return self
+        return self.model_copy(update={"arguments": self.arguments | {"render_mode": modes[0]}})
+
+    def _takes(self, argument: str) -> bool:
+        return True
 
     def open_game(self, views: Sequence[str] | None) -> Game:
         import gymnasium
@@ -152,7 +167,7 @@ class PettingZooSettings(TaskSettings):
     """A turn-based game of PettingZoo, as in "pettingzoo:classic/leduc_holdem-v4"."""
 
     def make(self) -> Any:
-        with _needing("pettingzoo"):
+        with needing("pettingzoo", "This game"):
             from .pettingzoo_game import make_pettingzoo
 
         return make_pettingzoo(self.id.partition(":")[2], self.arguments)
@@ -176,16 +191,9 @@ class FactorySettings(TaskSettings):
             ) from None
         return factory(**self.arguments)
 
+    def _takes(self, argument: str) -> bool:
+        return argument in inspect.signature(env_factory(self.id)).parameters
+
     @property
     def named_code(self) -> str | None:
         return self.id if ":" in self.id else None
-
-
-@contextmanager
-def _needing(extra: str) -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise InputError(
-            f"This game needs the module {error.name}. In a checkout, run: pip install '.[{extra}]'"
-        ) from None

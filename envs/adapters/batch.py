@@ -5,7 +5,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from teacher_student.environment import Array, EnvSpec, Observation, Step, blank_observation
+from teacher_student.environment import Array, EnvSpec, Observation, Sight, Step, blank_observation, sight_of
+from teacher_student.errors import InputError
 
 
 class Decision(NamedTuple):
@@ -41,7 +42,7 @@ class Game(Protocol):
 def record_decision(decision: Decision, observation: Observation[Array], row: int) -> None:
     for name, view in observation.views.items():
         view[row] = decision.views[name]
-    observation.mask[row] = not len(decision.legal)  # a game that was cut short may offer nothing
+    observation.mask[row] = False
     observation.mask[row, decision.legal] = True
     observation.seat[row] = decision.seat
 
@@ -66,7 +67,13 @@ class Batch:
         rewards = np.zeros((self.count, self.spec.seats), np.float32)
         terminated, truncated = ~self._live, np.zeros(self.count, bool)
         for index in np.flatnonzero(self._live).tolist():
-            rewards[index], terminated[index], truncated[index] = self._act(index, int(actions[index]))
+            outcome = self._act(index, int(actions[index]))
+            try:
+                rewards[index], terminated[index], truncated[index] = outcome
+            except (TypeError, ValueError):
+                raise InputError(
+                    f"A reward should be one number, and the environment gave {outcome.rewards[0]!r}."
+                ) from None
         return Step(self._observation, rewards, terminated, truncated)
 
     def get_state(self) -> list[bytes]:
@@ -75,13 +82,26 @@ class Batch:
     def set_state(self, states: Sequence[bytes]) -> Observation[Array]:
         for index, state in enumerate(states):
             self._live[index], self._records[index] = False, []
-            for place, number in enumerate(np.frombuffer(state, "<i8").tolist()):
-                (self._act if place else self._begin)(index, number)
+            if state:
+                seed, *actions = np.frombuffer(state, "<i8").tolist()
+                self._replay(index, seed, actions)
         return self._observation
 
     def close(self) -> None:
         for game in self._games:
             game.close()
+
+    def sight(self) -> Sight:
+        return sight_of(self._games[0])
+
+    def _replay(self, index: int, seed: int, actions: list[int]) -> None:
+        """A game that takes another course this time is left at its start, for the caller to notice."""
+        self._begin(index, seed)
+        for action in actions:
+            if not (self._live[index] and self._observation.mask[index, action]):
+                self._begin(index, seed)
+                return
+            self._act(index, action)
 
     def _begin(self, index: int, seed: int) -> None:
         self._games[index].reset(seed)
@@ -100,4 +120,6 @@ class Batch:
         self._observation.first[index] = False
         if not outcome.terminated:
             record_decision(self._games[index].observe(), self._observation, index)
+        if outcome.truncated and not self._observation.mask[index].any():
+            self._observation.mask[index] = True  # a game that was cut short may offer nothing
         return outcome

@@ -7,12 +7,12 @@ from typing import Any
 
 import gymnasium
 
-from teacher_student.environment import EnvSpec
+from teacher_student.environment import EnvSpec, Sight
 from teacher_student.errors import InputError
 from teacher_student.imports import import_named
 
 from .batch import Decision, Outcome
-from .views import Extras, ViewReader, discrete_actions, small_seed
+from .views import Extras, ViewReader, discrete_actions, scene_of, small_seed
 
 # Packages that register their environments when they are imported, by how their ids begin.
 _PACKAGES = {"ALE/": "ale_py", "BabyAI-": "minigrid", "MiniGrid-": "minigrid", "popgym-": "popgym"}
@@ -42,14 +42,22 @@ class GymnasiumGame:
         self._env = env
         self._actions = discrete_actions(env.action_space)
         self._reader = ViewReader(env.observation_space, views or [], self._extras, flatten)
-        self.spec = EnvSpec(self._reader.views, len(self._actions))
+        self.spec = EnvSpec(
+            self._reader.views, len(self._actions), 1, self._reader.forms, self._actions.start
+        )
         self._views = list(self.spec.only(views).views)
 
     def reset(self, seed: int) -> None:
-        self._observation, self._info = self._env.reset(seed=small_seed(seed))
+        if not isinstance(answer := self._env.reset(seed=small_seed(seed)), tuple) or len(answer) != 2:
+            raise InputError("An environment's reset should return (observation, info).")
+        self._observation, self._info = answer
 
     def step(self, action: int) -> Outcome:
-        self._observation, reward, terminated, truncated, self._info = self._env.step(self._actions[action])
+        if len(answer := self._env.step(self._actions[action])) != 5:
+            raise InputError(
+                "An environment's step should return (observation, reward, terminated, truncated, info)."
+            )
+        self._observation, reward, terminated, truncated, self._info = answer
         return Outcome([reward], terminated, truncated)  # type: ignore[list-item]
 
     def observe(self) -> Decision:
@@ -57,6 +65,10 @@ class GymnasiumGame:
         return Decision(
             self._reader.read(*seen, self._views), self._reader.legal(*seen, self.spec.actions), 0
         )
+
+    def sight(self) -> Sight:
+        env, names = self._env, "get_action_meanings"
+        return Sight(scene_of(env), env.get_wrapper_attr(names)() if env.has_wrapper_attr(names) else ())
 
     def close(self) -> None:
         self._env.close()

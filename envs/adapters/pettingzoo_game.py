@@ -7,11 +7,12 @@ import pettingzoo
 from gymnasium.spaces import Dict
 from pettingzoo.env_registry.exceptions import FailedToImport
 
+from teacher_student.environment import Sight
 from teacher_student.errors import InputError, unknown
 
 from .batch import Decision, Outcome
 from .seats import seated_spec, seated_views
-from .views import Extras, ViewReader, discrete_actions, small_seed
+from .views import Extras, ViewReader, discrete_actions, scene_of, small_seed
 
 
 def make_pettingzoo(name: str, arguments: Mapping[str, Any]) -> Any:
@@ -63,6 +64,9 @@ class PettingZooGame:
         return Decision(
             seated_views(self._shown, views, seat), reader.legal(*seen, len(self.actions[seat])), seat
         )
+
+    def sight(self) -> Sight:
+        return Sight(scene_of(self._env))
 
     def is_done(self, agent: str) -> bool:
         return bool(self._env.terminations[agent] or self._env.truncations[agent])

@@ -7,33 +7,37 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from teacher_student.environment import Array, ViewSpec
+from teacher_student.environment import MASK, Array, ViewSpec
 from teacher_student.errors import InputError, unknown
+from teacher_student.forms import Form
 
-MASK = "action_mask"
+RENDER_MODES = ("rgb_array", "ansi")  # the better first
 _SMALLEST_IMAGE = 20  # smaller grids are better read cell by cell
 Space = spaces.Space[Any]
 Info = Mapping[str, Any]
 
 
-class Encoding(NamedTuple):
-    spec: ViewSpec
-    encode: Callable[[Any], Array]
+def form_of(space: Space, flatten: bool = True) -> Form:
+    """With `flatten`, an image is plain numbers like any others."""
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        parts = space.items() if isinstance(space, spaces.Dict) else enumerate(space)
+        return Form(parts=tuple((key, form_of(part)) for key, part in parts))
+    shape = tuple(map(int, space.shape or ()))
+    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+        counts = space.n if isinstance(space, spaces.Discrete) else space.nvec
+        return Form(
+            shape,
+            categories=tuple(zip(np.ravel(space.start).tolist(), np.ravel(counts).tolist(), strict=True)),
+        )
+    return Form(shape, _height_axis(space) if isinstance(space, spaces.Box) and not flatten else None)
 
 
-def encoding_of(space: Space, flatten: bool) -> Encoding:
-    """An image goes to height × width × channels. All else is a vector, in which categories are one-hot."""
-    if isinstance(space, spaces.Box) and not flatten and (axis := _height_axis(space)) is not None:
-        sides, dtype = space.shape[axis : axis + 2], "uint8" if space.dtype == np.uint8 else "float32"
-
-        def as_image(value: Any) -> Array:
-            return np.moveaxis(np.asarray(value), (axis, axis + 1), (0, 1)).reshape(*sides, -1)
-
-        return Encoding(ViewSpec(as_image(space.low).shape, dtype), as_image)
-    vector = ViewSpec((spaces.flatdim(space),), "float32")
-    if isinstance(space, spaces.Box):  # `flatten` would round a value to the type that the space claims
-        return Encoding(vector, np.ravel)
-    return Encoding(vector, lambda value: np.asarray(spaces.flatten(space, value)))
+def _view_of(space: Space, form: Form) -> ViewSpec:
+    if form.height_axis is None:
+        return ViewSpec((spaces.flatdim(space),), "float32")
+    return ViewSpec(
+        form.encode(np.zeros(form.shape)).shape, "uint8" if space.dtype == np.uint8 else "float32"
+    )
 
 
 def _height_axis(space: spaces.Box) -> int | None:
@@ -91,12 +95,20 @@ class ViewReader:
                     f"The view {name!r} is not made of a fixed count of numbers. Views can be Box, Discrete, "
                     "MultiDiscrete or MultiBinary, or a Dict or Tuple of those."
                 )
-        self._encodings = {name: encoding_of(parts[name], flatten) for name in [*wanted, *more]}
-        self.views = {name: encoding.spec for name, encoding in self._encodings.items()}
+        self.forms = {name: form_of(parts[name], flatten) for name in [*wanted, *more]}
+        self.views = {name: _view_of(parts[name], form) for name, form in self.forms.items()}
 
     def read(self, observation: Any, info: Info, names: Sequence[str]) -> dict[str, Array]:
         views = {}
         for name in names:
+            if (
+                self._keyed
+                and name in self._observed
+                and not (isinstance(observation, Mapping) and name in observation)
+            ):
+                raise InputError(
+                    f"The view {name!r} is in the observation space, but not in this observation."
+                )
             if name in self._observed:
                 value = observation[name] if self._keyed else observation
             elif name == "state" and self._state:
@@ -105,8 +117,21 @@ class ViewReader:
                 value = info[name]
             else:
                 raise InputError(f"The view {name!r} is in the info of some steps, but not of this one.")
-            views[name] = self._encodings[name].encode(value)
+            views[name] = self._encode(name, value)
         return views
+
+    def _encode(self, name: str, value: Any) -> Array:
+        form, shape = self.forms[name], self.views[name].shape
+        try:
+            # A vector may come with more axes, or fewer, than its space says.
+            view = form.encode(
+                np.reshape(value, form.shape) if not form.parts and len(form.shape) < 2 else value
+            )
+            return view.reshape(shape)
+        except (ValueError, LookupError, TypeError) as error:
+            raise InputError(
+                f"The environment gave a view {name!r} that does not fit its space: {error}."
+            ) from None
 
     def legal(self, observation: Any, info: Info, actions: int) -> Sequence[int]:
         mask = observation[MASK] if MASK in self._observed else info.get(MASK)
@@ -139,3 +164,8 @@ def discrete_actions(space: Space) -> range:
 def small_seed(seed: int) -> int:
     """Many environments take only 32 bits. This keeps the parity, which parts training from evaluation."""
     return seed % 2**31
+
+
+def scene_of(env: Any) -> Array | str | None:
+    scene: Array | str | None = env.render() if getattr(env, "render_mode", None) in RENDER_MODES else None
+    return scene

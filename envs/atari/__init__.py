@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from teacher_student.environment import Environment, EnvSettings
-from teacher_student.errors import InputError
+from teacher_student.errors import InputError, needing
 from teacher_student.settings import Count, Fraction, Names, Whole
 
 
@@ -49,12 +49,9 @@ class AtariSettings(EnvSettings):
         return "atari"
 
     def build(self, count: int, views: Sequence[str] | None) -> Environment:
-        try:
+        with needing("atari", "Atari"):
             from .batch import Atari
-        except ModuleNotFoundError as error:
-            raise InputError(
-                f"Atari needs the module {error.name}. In a checkout, run: pip install '.[atari]'"
-            ) from None
+
         return Atari(self, count, views)
 
 

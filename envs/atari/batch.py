@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import safetensors.numpy
 
-from teacher_student.environment import Array, EnvSpec, Observation, Step, ViewSpec, blank_observation
+from teacher_student.environment import Array, EnvSpec, Observation, Sight, Step, ViewSpec, blank_observation
 
 from . import AtariSettings, pong
 from .emulator import Emulator
@@ -65,6 +65,10 @@ class Atari:
 
     def close(self) -> None:
         self._emulators.clear()
+
+    def sight(self) -> Sight:
+        emulator = self._emulators[0]
+        return Sight(emulator.screen(), [action.name.lower() for action in emulator.actions])
 
     def _history(self) -> dict[str, Array]:
         return {"pixels": self._pixels, "ram": self._ram, "first": self._observation.first}

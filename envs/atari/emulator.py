@@ -77,6 +77,10 @@ class Emulator:
             np.maximum(screen, previous, out=screen)
         return cv2.resize(screen[self._rows], size, interpolation=_INTERPOLATION[settings.resize])
 
+    def screen(self) -> Array:
+        """In colour, as the console last drew it."""
+        return self._ale.getScreenRGB()
+
     def flickers(self) -> bool:
         """Draw whether this step's frame is black."""
         return self._settings.flicker > 0 and self._random.random() < self._settings.flicker

@@ -13,6 +13,7 @@ from .rules import KUHN, LEDUC, LEDUC_RLCARD, LIMIT_HOLDEM, MOST_SIZES, Rules, n
 if TYPE_CHECKING:
     from teacher_student.evaluation.matches import Opponent
     from teacher_student.game_tree import GameTree
+    from teacher_student.policy import Policy
 
 
 class PokerSettings(EnvSettings):
@@ -45,6 +46,11 @@ class PokerSettings(EnvSettings):
         from .opponents import opponents_for
 
         return opponents_for(self.rules)
+
+    def play_at_terminal(self, student: "Policy", hands: int | None, seed: int | None) -> None:
+        from .terminal import play_at_terminal
+
+        play_at_terminal(self.rules, student, hands, seed)
 
 
 class KuhnSettings(PokerSettings):

@@ -6,11 +6,12 @@ from functools import cache
 import numpy as np
 from numba import njit
 
-from teacher_student.environment import Array, EnvSpec, Observation, Step, ViewSpec
+from teacher_student.environment import Array, EnvSpec, Observation, Sight, Step, ViewSpec
 
 from .betting import HAND, act, begin, bet_after, deal, winnings
 from .rules import Rules
 from .views import write_views
+from .words import action_in_words, table_in_words
 
 
 @cache
@@ -69,6 +70,13 @@ class Poker:
 
     def close(self) -> None:
         pass
+
+    def sight(self) -> Sight:
+        hand, rules = self.hands[0], self.rules
+        actions = [action_in_words(hand, rules, action) for action in range(rules.actions)]
+        return Sight(
+            table_in_words(hand, rules, [0, 1]), actions, table_in_words(hand, rules, [hand["seat"]])
+        )
 
     def _observe(self, changed: Array) -> Observation[Array]:
         seen = self._observation

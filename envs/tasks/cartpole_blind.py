@@ -9,9 +9,9 @@ from . import Task
 _POSITIONS = [0, 2]
 
 
-def cartpole_blind() -> Task:
+def cartpole_blind(render_mode: str | None = None) -> Task:
     """Balance a pole for 500 steps. Views: observation (two positions), state (the velocities as well)."""
-    env = gymnasium.make("CartPole-v1")
+    env = gymnasium.make("CartPole-v1", render_mode=render_mode)
     state = env.observation_space
     assert isinstance(state, spaces.Box)
     return TransformObservation(

@@ -36,6 +36,9 @@ class TMaze(Task):
         self._position += int(walks)
         return self._observe(), 0.0 if walks else -0.1, False, self._steps >= 10 * self._length, {}
 
+    def get_action_meanings(self) -> list[str]:
+        return ["left", "right", "forward"]
+
     def _observe(self) -> Seen:
         seen = {0: self._goal, self._length: JUNCTION}.get(self._position, CORRIDOR)
         return {

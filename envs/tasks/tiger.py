@@ -33,5 +33,8 @@ class Tiger(Task):
         heard = self._tiger if self.np_random.random() < _ACCURACY else 1 - self._tiger
         return self._observe(heard), -1.0, False, self._steps >= _TIME_LIMIT, {}
 
+    def get_action_meanings(self) -> list[str]:
+        return ["open left", "open right", "listen"]
+
     def _observe(self, heard: int) -> Seen:
         return {"observation": heard, "state": self._tiger}

@@ -8,8 +8,12 @@ from .export import export
 from .fit import fit
 from .label import label
 from .listing import list_names
+from .play import play
+from .plot import plot
+from .resume import resume
 from .show import show
 from .train import train
+from .watch import watch
 
 
 class _Commands(click.Group):
@@ -21,11 +25,15 @@ class _Commands(click.Group):
         except KeyboardInterrupt as interrupt:
             click.echo(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", [])]), err=True)
             context.exit(130)
+        except SystemExit as termination:
+            if notes := getattr(termination, "__notes__", []):
+                click.echo(" ".join(["Terminated.", *notes]), err=True)
+            raise
 
 
 @click.group(
     cls=_Commands,
-    commands=[train, evaluate, export, label, fit, list_names, show],
+    commands=[train, resume, evaluate, watch, play, plot, export, label, fit, list_names, show],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="teacher-student")

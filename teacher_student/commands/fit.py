@@ -19,5 +19,4 @@ def fit(data: str, overrides: dict[str, Any], seed: int | None, out: str | None,
     """
     from ..offline.fitting import fit
 
-    run = fit(data, overrides, seed=seed, out=out, trust_code=trust_code)
-    report(run, f"{run.config.student.epochs:,} epochs")
+    report(fit(data, overrides, seed=seed, out=out, trust_code=trust_code))

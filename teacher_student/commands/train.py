@@ -28,16 +28,15 @@ def train(
     run = training.train(
         source, overrides, teacher=teacher, seed=seed, steps=steps, out=out, trust_code=trust_code
     )
-    report(run, f"{run.hands:,} hands" if run.hands else f"{run.env_steps:,} steps")
+    report(run)
 
 
-def report(run: "Run", amount: str) -> None:
-    from ..references import named_code
+def report(run: "Run") -> None:
     from ..runs.folder import CURVE_FILE
 
+    amount = f"{run.hands or run.env_steps:,} {run.unit}"
+    if run.fitted_to:
+        amount = f"{run.config.student.epochs:,} epochs"
     click.echo(f"Trained for {amount} in {run.train_seconds:,.0f} s.")
     click.echo(f"Learning curve: {run.path / CURVE_FILE}")
-    trust = (
-        " --trust-code" if run.config.env.named_code or named_code(run.config.student.model_dump()) else ""
-    )
-    click.echo(f"Next, score the student: teacher-student eval {shlex.quote(str(run.path))}{trust}")
+    click.echo(f"Next, score the student: teacher-student eval {shlex.quote(str(run.path))}{run.trust_flag}")

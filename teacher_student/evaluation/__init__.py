@@ -1,11 +1,13 @@
 """Scores a saved run on episodes that training never saw."""
 
+import logging
 import math
 import os
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..checks import Checked
 from ..errors import InputError, unknown
 from ..game_tree import exploitability
 from ..hands import as_player
@@ -73,6 +75,10 @@ def evaluate(
     actor = load(run, trust_code=trust_code) if role == "student" else load_roles(run, trust_code)[1]
     if not isinstance(actor, Actor):
         raise InputError(f"The {config.teacher.name} teacher has no policy of its own to score.")
+    if not opened.finished:
+        logging.getLogger(__package__).warning(
+            "%s is not finished: this is its last checkpoint.", opened.path
+        )
     views = config.student.view if role == "student" else config.views
     if opened.spec.seats > 1:
         return _evaluate_match(opened, role, actor, views, against or "random", episodes, seed, trust_code)
@@ -100,7 +106,7 @@ def _evaluate_match(
     opponent, opponents_views = _find_opponent(run, against, trust_code)
     deals = math.ceil((episodes or (_HANDS if game.plays_hands else _EPISODES)) / seats)
     with closing(game.build(min(deals, _MOST_COPIES), [*views, *opponents_views])) as env:
-        scores = play_match(env, actor, opponent, deals, seed)
+        scores = play_match(env if game.plays_hands else Checked(env, game.id), actor, opponent, deals, seed)
     mean, interval = float(scores.mean()), half_interval(scores)
     training = run.env_steps, run.earlier_steps, run.train_seconds
     match = role, mean, interval, deals * seats, *training, os.fspath(against)

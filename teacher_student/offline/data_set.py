@@ -1,13 +1,10 @@
 """A data set of observations and targets: one safetensors file, with a row for each decision in order."""
 
 import json
-import os
 import tomllib
 from collections.abc import Iterable
-from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -18,14 +15,14 @@ from torch import Tensor
 
 from ..environment import EnvSpec, Observation, blank_observation
 from ..errors import InputError
+from ..files import new_file, writing
 from ..history import LAST_ACTION, PLACE, with_history
 from ..references import Table
-from ..runs.formats import check_format, reading, spec_from
+from ..runs.formats import METADATA_KEY, check_format, reading, spec_from
 from ..tables import nested
 from ..targets import Targets
 
 FORMAT = 1
-_ABOUT = "teacher-student"
 
 
 @dataclass(frozen=True)
@@ -50,27 +47,19 @@ def to_columns(targets: Targets, actions: Tensor) -> dict[str, Tensor]:
 
 def write(file: Path, parts: Iterable[dict[str, Tensor]], spec: EnvSpec, config: str, all_steps: int) -> int:
     """Write a new file, and say how many rows it has. The parts wait on disk, so they need not fit in RAM."""
-    if os.path.lexists(file):
-        raise InputError(f"{file} already exists. Choose another name for the data set.")
     about = {"format": FORMAT, "spec": asdict(spec), "config": config, "all_steps": all_steps}
-    with ExitStack() as stack:
-        try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            folder = Path(stack.enter_context(TemporaryDirectory(dir=file.parent, prefix=".labelling-")))
-        except OSError as error:
-            raise InputError(f"Cannot write to {file}: {error.strerror}.") from None
+    with new_file(file) as draft:
         for part in parts:
             arrays = {name: column.numpy() for name, column in part.items()}
             for number, array in enumerate(arrays.values()):
-                with (folder / str(number)).open("ab") as stream:
-                    array.tofile(stream)
+                with writing(file), Path(f"{draft}.{number}").open("ab") as stream:
+                    stream.write(np.ascontiguousarray(array).data)
         columns: dict[str, Any] = {
-            name: np.memmap(folder / str(number), array.dtype, "r").reshape(-1, *array.shape[1:])
+            name: np.memmap(f"{draft}.{number}", array.dtype, "r").reshape(-1, *array.shape[1:])
             for number, (name, array) in enumerate(arrays.items())
         }
-        safetensors.numpy.save_file(columns, folder / "whole", {_ABOUT: json.dumps(about)})
-        (folder / "whole").chmod((folder / "0").stat().st_mode)  # safetensors makes it private
-        (folder / "whole").rename(file)
+        with writing(file):
+            safetensors.numpy.save_file(columns, draft, {METADATA_KEY: json.dumps(about)})
         return len(columns["weights"])
 
 
@@ -83,7 +72,7 @@ def read(file: Path) -> DataSet:
         )
         raise InputError(f"Cannot open the data set {file}: {reason}.")
     with reading(file, "is not a data set that `label` wrote"), safe_open(file, "pt") as stored:
-        about = json.loads(stored.metadata()[_ABOUT])
+        about = json.loads(stored.metadata()[METADATA_KEY])
         check_format(file, about["format"], FORMAT)
         spec, column = spec_from(about["spec"]), stored.get_tensor
         views = {name: column(key) for name, key in _view_columns(spec.views).items()}

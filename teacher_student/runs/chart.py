@@ -2,18 +2,19 @@
 
 from collections.abc import Mapping
 from io import BytesIO
+from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ..errors import unknown
+from .curves import picture_type
 
 _ACTIONS = {"f": ("fold", "#56b4e9"), "c": ("check or call", "#d9d9d9"), "r": ("bet or raise", "#d55e00")}
 _Cells = dict[tuple[str, str], Mapping[str, float]]  # by betting and cards
 
 
-def draw_chart(strategy: Mapping[str, Mapping[str, float]], file_type: str) -> bytes:
+def draw_chart(strategy: Mapping[str, Mapping[str, float]], path: Path) -> bytes:
     """A panel for each round, with a row for each line of betting and a column for each set of cards."""
     rounds: dict[int, _Cells] = {}
     for name, chances in strategy.items():
@@ -21,15 +22,13 @@ def draw_chart(strategy: Mapping[str, Mapping[str, float]], file_type: str) -> b
         rounds.setdefault(betting.count("/"), {})[betting, f"{own} on {board}" if board else own] = chances
     heights = [len({betting for betting, _ in cells}) + 2 for cells in rounds.values()]
     figure = Figure(figsize=(3 + 3 * len(rounds), 0.8 + 0.24 * sum(heights)), layout="constrained")
-    if file_type not in (types := figure.canvas.get_supported_filetypes()):
-        raise unknown("kind of picture", file_type, types)
     panels = figure.subplots(len(rounds), squeeze=False, height_ratios=heights)[:, 0]
     for axes, cells in zip(panels, rounds.values(), strict=True):
         _draw_round(axes, cells)
     keys = [Patch(color=colour, label=f"{letter}: {label}") for letter, (label, colour) in _ACTIONS.items()]
     figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False)
     picture = BytesIO()
-    figure.savefig(picture, format=file_type, dpi=110)
+    figure.savefig(picture, format=picture_type(path), dpi=110)
     return picture.getvalue()
 
 

@@ -1,15 +1,11 @@
-"""The files of a run folder. They hold tensors and text, and opening them runs no code."""
+"""Opens a run folder. Its files hold tensors and text, and opening them runs no code."""
 
 import json
 import os
-from dataclasses import asdict, dataclass
-from importlib.metadata import version
-from itertools import count
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import safetensors.torch
-import torch
 
 from ..config import Config, parse_config
 from ..environment import EnvSpec
@@ -18,17 +14,25 @@ from ..loop import build_roles
 from ..networks import ARCHITECTURE
 from ..policy import Policy
 from ..references import Table, check_trust, is_trusted, named_code
-from ..state import State, Stateful
+from ..state import State
 from ..student import Student
 from ..tables import read_run
 from ..teachers import Planner, Teacher
-from .formats import CONFIG_FILE, FORMAT, SUMMARY_FILE, check_format, reading, spec_from
+from .formats import FORMAT, SUMMARY_FILE, check_format, reading, spec_from
 
 STUDENT_FILE = "student.safetensors"
 TEACHER_FILE = "teacher.safetensors"
-METRICS_FILE = "metrics.csv"
 CURVE_FILE = "learning_curve.png"
-_SUMMARY = ("env_steps", "train_seconds", "hands", "earlier_steps", "fitted_to")
+FIGURES = (
+    "name",
+    "finished",
+    "env_steps",
+    "train_seconds",
+    "hands",
+    "earlier_steps",
+    "fitted_to",
+    "restarted_at",
+)
 
 
 @dataclass(frozen=True)
@@ -38,62 +42,52 @@ class Run:
     path: Path
     config: Config
     spec: EnvSpec  # the views that training used
+    name: str = ""  # of its preset or file
+    finished: bool = False
     env_steps: int = 0
     train_seconds: float = 0.0
     hands: int = 0  # the steps that were hands of poker
     earlier_steps: int = 0  # taken by the runs and data sets that this one learned from
-    fitted_to: str = ""  # the name of the data set that stood in for its teacher
+    fitted_to: str = ""  # the data set that stood in for its teacher
+    restarted_at: list[int] = field(default_factory=list)  # the steps at which a resume was not exact
     trained_here: bool = False  # by this process, so any code that it names has already run
 
     @property
     def all_steps(self) -> int:
         return self.env_steps + self.earlier_steps
 
+    @property
+    def unit(self) -> str:
+        """What its steps are."""
+        return "rows" if self.fitted_to else "hands" if self.hands else "steps"
+
+    @property
+    def shown(self) -> str:
+        """What to watch in training: the score, unless there is none, or it says nothing of skill."""
+        return "divergence" if self.fitted_to else "entropy" if self.config.env.plays_hands else "score"
+
+    @property
+    def trust_flag(self) -> str:
+        """For a command that opens all of it."""
+        return " --trust-code" if self.config.env.named_code or named_code(self.config.model_dump()) else ""
+
     def __fspath__(self) -> str:
         return str(self.path)
-
-
-def create_folder(config: Config, out: str | os.PathLike[str] | None, name: str) -> Path:
-    """Claim `out`, or else the first free one of runs/NAME-1, runs/NAME-2, ... Never overwrites anything."""
-    candidates = [Path(out)] if out is not None else (Path("runs", f"{name}-{number}") for number in count(1))
-    for path in candidates:
-        if path.is_file() or (path.is_dir() and any(path.iterdir())):
-            continue
-        try:
-            path.mkdir(parents=True, exist_ok=True)
-            with (path / CONFIG_FILE).open("x", encoding="utf-8") as file:
-                file.write(config.to_toml())
-            return path
-        except OSError as error:
-            if not (path / CONFIG_FILE).exists():  # else another process claimed it first
-                raise InputError(f"Cannot write to {path}: {error.strerror}.") from None
-    raise InputError(f"{out} already exists and is not an empty folder. Choose another place for the run.")
-
-
-def save_run(run: Run, student: Policy, teacher: Stateful) -> None:
-    for name, state in ((STUDENT_FILE, student.network.state_dict()), (TEACHER_FILE, teacher.get_state())):
-        tensors = {
-            key: tensor.cpu().clone(memory_format=torch.contiguous_format) for key, tensor in state.items()
-        }
-        (run.path / name).write_bytes(safetensors.torch.save(tensors))
-    summary = {
-        "format": FORMAT,
-        **{key: getattr(run, key) for key in _SUMMARY},
-        "spec": asdict(run.spec),
-        "versions": {package: version(package) for package in ("teacher-student", "torch", "numpy")},
-    }
-    # Written last: a folder that has it is whole.
-    (run.path / SUMMARY_FILE).write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
 
 
 def open_run(folder: str | os.PathLike[str], device: str = "auto") -> Run:
     """Read a run, set up to compute in float32 on `device` whatever it was trained on. It imports nothing."""
     path, table = Path(folder), read_run(folder)
     with reading(path / SUMMARY_FILE) as file:
-        summary = json.loads(file.read_bytes())
+        summary = {"finished": True} | json.loads(file.read_bytes())
         check_format(path, summary["format"], FORMAT)
-        spec, figures = spec_from(summary["spec"]), {key: summary[key] for key in _SUMMARY if key in summary}
-    return Run(path, parse_config(_moved_to(table, device), open_teacher=False), spec, **figures)
+        spec, figures = spec_from(summary["spec"]), {key: summary[key] for key in FIGURES if key in summary}
+    return Run(
+        path,
+        parse_config(moved_to(table, device, "float32"), open_teacher=False),
+        spec,
+        **figures,
+    )
 
 
 def load(run: str | os.PathLike[str], device: str = "auto", *, trust_code: bool = False) -> Policy:
@@ -157,11 +151,14 @@ def _tensors(file: Path) -> State:
     return safetensors.torch.load(file.read_bytes())
 
 
-def _moved_to(table: Table, device: str) -> Table:
-    changes: dict[str, Any] = {"device": device, "precision": "float32"}
-    return {
-        key: _moved_to(value, device)
-        if isinstance(value, dict) and key not in ("env", "arguments")
-        else changes.get(key, value)
-        for key, value in table.items()
-    }
+def moved_to(table: Table, device: str, precision: str | None = None) -> Table:
+    """With every network on this device. Unless `precision` is given, bfloat16 is used only if it can be."""
+    moved = dict(table)
+    for key, value in table.items():
+        if isinstance(value, dict) and key not in ("env", "arguments"):
+            moved[key] = moved_to(value, device, precision)
+        elif key == "device":
+            moved[key] = device
+        elif key == "precision":
+            moved[key] = precision or ("auto" if value == "bfloat16" else value)
+    return moved

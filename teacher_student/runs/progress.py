@@ -18,8 +18,8 @@ _PLAIN_LINES = 20
 class ProgressDisplay:
     """Writes to standard error, which leaves standard output for results."""
 
-    def __init__(self, total_steps: int, unit: str, shown: str) -> None:
-        self._unit, self._shown = unit, shown
+    def __init__(self, total_steps: int, shown: str) -> None:
+        self._shown = shown
         self._total_steps = total_steps
         self._scores: deque[float] = deque(maxlen=_RECENT_EPISODES)
         self._lines = 0
@@ -31,24 +31,26 @@ class ProgressDisplay:
         if self._live:
             self._bar.start()
 
-    def update(self, iteration: Iteration, seconds: float, latest: Row) -> None:
+    def update(self, iteration: Iteration, unit: str, seconds: float, latest: Row) -> None:
         self._scores.extend(iteration.scores)
         if self._live:
             self._bar.update(
-                self._task, completed=iteration.steps, description=self._status(iteration, seconds, latest)
+                self._task,
+                completed=iteration.steps,
+                description=self._status(iteration, unit, seconds, latest),
             )
         elif (lines := iteration.steps * _PLAIN_LINES // self._total_steps) > self._lines:
             self._lines = lines
-            print(self._status(iteration, seconds, latest), file=sys.stderr, flush=True)
+            print(self._status(iteration, unit, seconds, latest), file=sys.stderr, flush=True)
 
     def close(self) -> None:
         if self._live:
             self._bar.stop()
 
-    def _status(self, iteration: Iteration, seconds: float, latest: Row) -> str:
+    def _status(self, iteration: Iteration, unit: str, seconds: float, latest: Row) -> str:
         speed = iteration.steps / seconds
         left = timedelta(seconds=round((self._total_steps - iteration.steps) / speed))
-        pace = f"{iteration.steps:,} {self._unit}  {speed:,.0f}/s  {left} left"
+        pace = f"{iteration.steps:,} {unit}  {speed:,.0f}/s  {left} left"
         if "exploitability" in latest:
             return f"{pace}  exploitability {latest['exploitability']:.4f}"
         if self._shown != "score":

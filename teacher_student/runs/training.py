@@ -1,28 +1,25 @@
-"""`train`: runs the loop, and keeps its results in a run folder."""
+"""`train`: builds a loop from a configuration, and records it in a new run folder."""
 
 import os
 import re
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, nullcontext
-from dataclasses import replace
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from ..config import load_config
-from ..game_tree import exploitability
-from ..loop import Iteration, build_roles, iterate
+from ..config import Config, load_config
+from ..footprint import check_memory
+from ..loop import Loop, build_roles
 from ..parallel import open_env
 from ..seeds import derive_seed
-from ..student import Student
 from ..tables import Source
-from ..teachers import Planner, Teacher, earlier_steps
-from .curve import draw_curve
-from .folder import CURVE_FILE, METRICS_FILE, Run, create_folder, save_run, start_student
-from .metrics import MetricsWriter, Row
-from .progress import ProgressDisplay
+from ..teachers import earlier_steps
+from .folder import Run, start_student
+from .recording import check_output, record
+from .saving import create_folder, locked
 
 
 def train(
@@ -38,8 +35,8 @@ def train(
 ) -> Run:
     """Train a student, and return its run. The configuration is given as for `load_config`.
 
-    `out` must be new or empty; by default it is a new folder under runs/. If training is interrupted,
-    what has been learned is saved before KeyboardInterrupt goes on.
+    `out` must be new or empty; by default it is a new folder under runs/. Ctrl-C and SIGTERM save a
+    checkpoint, and then raise KeyboardInterrupt or SystemExit.
     """
     started = time.perf_counter()
     config = load_config(source, overrides, teacher=teacher, seed=seed, steps=steps, trust_code=trust_code)
@@ -48,14 +45,21 @@ def train(
         if isinstance(source, Mapping)
         else Path(source).stem
     )
-    with seeded(config.seed), closing(open_env(config.env, config.env.count, config.views)) as env:
-        student, instructor = build_roles(config, env.spec, trust_code)
-        earlier = earlier_steps(instructor) + start_student(student, config)
+    with open_loop(config, trust_code) as loop:
+        earlier = earlier_steps(loop.teacher) + start_student(loop.student, config)
         path = create_folder(config, out, name)  # only now, so that a refusal leaves nothing behind
-        run = Run(path, config, env.spec, earlier_steps=earlier, trained_here=True)
-        return record(
-            run, student, instructor, iterate(config, env, student, instructor), name, started, progress
-        )
+        with locked(path):
+            run = Run(path, config, loop.spec, name, earlier_steps=earlier, trained_here=True)
+            return record(run, loop, started, progress)
+
+
+@contextmanager
+def open_loop(config: Config, trust_code: bool) -> Iterator[Loop]:
+    """An untrained loop, with its environment."""
+    check_output(config.output)
+    check_memory(config, config.env.describe(config.views))
+    with seeded(config.seed), closing(open_env(config.env, config.env.count, config.views)) as env:
+        yield Loop(config, env, *build_roles(config, env.spec, trust_code))
 
 
 @contextmanager
@@ -64,48 +68,3 @@ def seeded(seed: int) -> Iterator[None]:
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(derive_seed(seed, "plug-ins"))
         yield
-
-
-def record(
-    run: Run,
-    student: Student,
-    teacher: Teacher | Planner,
-    iterations: Iterator[Iteration],
-    name: str,
-    started: float,
-    progress: bool,
-) -> Run:
-    """Go through the iterations, and keep their metrics and their result in the run's folder."""
-    config = run.config
-    tree, poker = config.env.game_tree(), config.env.plays_hands
-    unit = "rows" if run.fitted_to else "hands" if poker and not isinstance(teacher, Planner) else "steps"
-    # Where the score says nothing of skill, or there is none.
-    shown = "divergence" if run.fitted_to else "entropy" if poker else "score"
-
-    def examine() -> Row:
-        return {"exploitability": exploitability(tree, tree.policy_of(student.policy))} if tree else {}
-
-    metrics = MetricsWriter(run.path / METRICS_FILE, config.steps, examine)
-    taken = hands = 0
-
-    def save() -> Run:
-        seconds = round(time.perf_counter() - started, 3)
-        saved = replace(run, env_steps=0 if run.fitted_to else taken, train_seconds=seconds, hands=hands)
-        save_run(saved, student.policy, teacher)
-        metrics.flush(seconds)
-        if metrics.rows:
-            draw_curve(metrics.rows, f"{name}, seed {config.seed}", unit, shown, run.path / CURVE_FILE)
-        return saved
-
-    with closing(ProgressDisplay(config.steps, unit, shown)) if progress else nullcontext() as display:
-        try:
-            for iteration in iterations:
-                taken, seconds = iteration.steps, time.perf_counter() - started
-                hands += len(iteration.scores) if poker else 0
-                metrics.add(iteration, seconds)
-                if display:
-                    display.update(iteration, seconds, metrics.rows[-1] if metrics.rows else {})
-        except KeyboardInterrupt as interrupt:
-            interrupt.add_note(f"The student after {taken:,} {unit} is saved in {save().path}.")
-            raise
-        return save()

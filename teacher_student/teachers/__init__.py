@@ -74,7 +74,8 @@ class Explorer(Protocol):
 class TreeWalker(Protocol):
     """A teacher that uses the game tree. Each terminal history that it visits counts as a step."""
 
-    visited: int
+    @property
+    def visited(self) -> int: ...
 
 
 @runtime_checkable
@@ -161,6 +162,10 @@ class TeacherSettings(Settings):
     def suggested(cls, table: dict[str, Any], family: str) -> dict[str, Any]:
         """All its defaults by dotted key, given its own unchecked table."""
         return cls.defaults | cls.family_defaults.get(family, {})
+
+    def stored_bytes(self, decision_bytes: int) -> int:
+        """The most memory that it keeps experience in, given the size of one decision in its views."""
+        return 0
 
     @abstractmethod
     def build(self, classroom: Classroom) -> Teacher | Planner: ...

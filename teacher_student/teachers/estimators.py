@@ -15,7 +15,7 @@ from ..optimisers import LearnerSettings, Optimiser
 from ..pooling import row_keys
 from ..rollout import Rollout
 from ..scaling import ReturnScaler
-from ..state import State, Stateful, join, part
+from ..state import UNDER_WAY, Parts, State, Stateful, gather, restore
 
 _MOST_TABLE_ROWS = 1_000_000
 
@@ -116,14 +116,14 @@ class Regressor:
         return shared + differences - differences.mean(1, keepdim=True)
 
     def get_state(self) -> State:
-        parts = {"network": self._network.state_dict(), "optimiser": self._optimiser.get_state()}
-        return join(parts | ({"targets": self._scaler.state_dict()} if self._scaler else {}))
+        return gather(self._parts())
 
     def set_state(self, state: State) -> None:
-        self._network.load_state_dict(part(state, "network"))
-        self._optimiser.set_state(part(state, "optimiser"))
-        if self._scaler:
-            self._scaler.load_state_dict(part(state, "targets"))
+        restore(self._parts(), state)
+
+    def _parts(self) -> Parts:
+        learned: Parts = {"network": self._network, "optimiser": self._optimiser, "targets": self._scaler}
+        return {**learned, f"memory {UNDER_WAY}": self._memory}
 
 
 class Table:

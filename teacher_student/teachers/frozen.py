@@ -17,7 +17,7 @@ from ..imports import find_named
 from ..rollout import Actor, Rollout, remembers
 from ..runs.folder import check_fits, load, load_roles, open_run
 from ..settings import Names
-from ..state import Stateless
+from ..state import State, Stateful
 from ..targets import Targets
 from . import COPYING_ATARI, Classroom, TeacherSettings, labels
 
@@ -111,7 +111,7 @@ class FrozenSettings(TeacherSettings):
         return _Script(function, "teacher.function", self.view or classroom.student.views, self.batched)
 
 
-class Frozen(Stateless):
+class Frozen:
     def __init__(self, expert: Actor, earlier_steps: int, temperature: float, classroom: Classroom) -> None:
         self._expert, self._temperature, self._classroom = expert, temperature, classroom
         self.earlier_steps, self.remembers = earlier_steps, remembers(expert)
@@ -124,6 +124,14 @@ class Frozen(Stateless):
 
     def logits(self, observation: Observation[Tensor]) -> Tensor:
         return self._expert.logits(observation)
+
+    def get_state(self) -> State:
+        """An earlier run may be trained further, so this one keeps the expert that it had."""
+        return self._expert.get_state() if isinstance(self._expert, Stateful) else {}
+
+    def set_state(self, state: State) -> None:
+        if state and isinstance(self._expert, Stateful):  # runs before format 4 have none
+            self._expert.set_state(state)
 
 
 class _Script:

@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 
+import numpy as np
 import torch
 from pydantic import Field, PositiveFloat
 from torch import Tensor
@@ -14,7 +15,7 @@ from ..replay import Replay
 from ..rollout import Rollout
 from ..seeds import derive_seed
 from ..settings import Count, Fraction, Names
-from ..state import State, join, part
+from ..state import UNDER_WAY, Parts, State, gather, restore
 from ..targets import Targets
 from . import COPYING_ATARI, Classroom, TeacherSettings, one_pass
 from .estimators import Regressor
@@ -63,6 +64,9 @@ class QLearningSettings(TeacherSettings):
         },
     }
 
+    def stored_bytes(self, decision_bytes: int) -> int:
+        return min(self.replay_size * decision_bytes, int(1e6 * self.replay_megabytes))
+
     def build(self, classroom: Classroom) -> "QLearning":
         return QLearning(self, classroom)
 
@@ -83,8 +87,8 @@ class QLearning:
             network, spec, spec.actions, classroom.total_steps, seed, standardise=True, duelling=True
         )
         self._target = deepcopy(self._q)
-        self._replay: Replay[Rollout] = Replay(1.0, derive_seed(classroom.seed, "replay"))
-        self._exploration = 0.0  # only while it learns
+        self._replay = Replay(1.0, derive_seed(classroom.seed, "replay"), Rollout.from_state)
+        self._exploration = np.array(0.0)  # only while it learns
         self.remembers = network.remembers
 
     def teach(self, rollout: Rollout, steps: int) -> Targets:
@@ -93,14 +97,14 @@ class QLearning:
         megabytes = sum(view.nbytes for view in own.observations.arrays()) / 1e6
         shares = len(own.actions) / settings.replay_size, megabytes / settings.replay_megabytes
         self._replay.add(own, max(shares))
-        self._exploration = settings.exploration * (1 - steps / self._classroom.total_steps) ** 3
+        self._exploration[...] = settings.exploration * (1 - steps / self._classroom.total_steps) ** 3
         return self._classroom.targets(rollout, self._logits(own.decisions()))
 
     def label(self, rollout: Rollout) -> Tensor:
         return self._logits(self._q.recall(rollout).decisions())
 
     def logits(self, observation: Observation[Tensor]) -> Tensor:
-        return distributions.exploring(self._logits(observation), observation.mask, self._exploration)
+        return distributions.exploring(self._logits(observation), observation.mask, float(self._exploration))
 
     def _logits(self, observation: Observation[Tensor]) -> Tensor:
         values = distributions.centred(self._q.predict(observation), observation.mask)
@@ -127,8 +131,14 @@ class QLearning:
         return double_q_values(values, target_values, observation.mask)
 
     def get_state(self) -> State:
-        return join({"critic": self._q.get_state(), "target": self._target.get_state()})
+        return gather(self._parts())
 
     def set_state(self, state: State) -> None:
-        self._q.set_state(part(state, "critic"))
-        self._target.set_state(part(state, "target"))
+        restore(self._parts(), state)
+
+    def _parts(self) -> Parts:
+        under_way: Parts = {
+            f"replay {UNDER_WAY}": self._replay,
+            f"exploration {UNDER_WAY}": self._exploration,
+        }
+        return {"critic": self._q, "target": self._target, **under_way}

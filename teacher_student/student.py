@@ -41,6 +41,8 @@ class FitSettings(LearnerSettings):
     """Fit fresh targets, then reuse recent ones; or only fit the weighted average of all there have been."""
     reuse: Whole = 0
     """Updates on stored targets after each rollout (n_r)."""
+    reuse_from: Fraction = 0.0
+    """The part of the run after which they begin. A teacher's first targets are seldom worth repeating."""
     reuse_rate: PositiveFloat = Field(default_factory=lambda given: given["learning_rate"])
     """The rate for those updates (α_π′). Default: `learning_rate`."""
     lifetime: Whole = 100
@@ -96,6 +98,7 @@ class Student:
             )
         if settings.reuse and not settings.lifetime and not getattr(settings, "refresh", 0):
             raise InputError(f"With lifetime = 0 and no refresh, the {role} has no targets to reuse.")
+        self._reuse_from = settings.reuse_from * total_steps
         self._start: Policy | None = None
         self._optimiser = Optimiser(settings, self.policy.network, total_steps, seed)
         self._buffer: TargetBuffer | Reservoir = (
@@ -125,10 +128,11 @@ class Student:
                 self._update(targets.select(rows), settings.learning_rate, steps, number < first_epoch)
                 for number, rows in enumerate(batches)
             ]
-            if refreshed:
+            reuses = steps >= self._reuse_from
+            if refreshed and reuses:
                 for batch in islice(self._minibatches_of(refreshed, steps), settings.reuse):
                     self._update(batch, settings.reuse_rate, steps)
-            elif settings.reuse:
+            elif settings.reuse and reuses:
                 self._reuse(targets, settings.reuse, steps)
         return {
             name: torch.stack([update[name] for update in measured if name in update]).mean().item()

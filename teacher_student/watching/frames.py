@@ -38,7 +38,7 @@ class Painter:
         for panel, title in enumerate(titles):
             self._text(_left(panel), _MARGIN, title)
         self._text(_left(2), _TOP + _SIDE + 4, "■ student", _STUDENT)
-        key = "(no teacher's policy)" if first.teacher is None else "■ teacher"
+        key = "(teacher: no policy)" if first.teacher is None else "■ teacher"
         self._text(_left(2) + 76, _TOP + _SIDE + 4, key, _FAINT if first.teacher is None else _TEACHER)
 
     def paint(self, moment: Moment) -> Image.Image:
@@ -64,6 +64,7 @@ class Painter:
         chances = [moment.student, *([] if moment.teacher is None else [moment.teacher])]
         interest = np.max(chances, 0) + (np.arange(len(moment.student)) == moment.action)
         shown = sorted(np.argsort(-interest, kind="stable")[:_MOST_ACTIONS].tolist())
+        shown = [action for action in shown if not names or names[action]]  # an illegal one may have no name
         pitch, left = min(_SIDE // len(shown), 36), _left(2) + 96
         for row, action in enumerate(shown):
             top, played = _TOP + row * pitch, action == moment.action

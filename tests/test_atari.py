@@ -1,10 +1,12 @@
 import ale_py
+import cv2
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium.wrappers import AtariPreprocessing, FrameStackObservation
 from helpers import play, reset_all, same_arrays
-from teacher_student.envs.atari import pong
+from teacher_student.envs.atari import AtariSettings, pong
+from teacher_student.envs.atari.emulator import Emulator
 
 from teacher_student import InputError, make_env
 
@@ -123,3 +125,31 @@ def test_action_sets(actions, count):
 def test_refusals(arguments, message):
     with pytest.raises(InputError, match=message):
         one(**arguments)
+
+
+@pytest.mark.parametrize(
+    ("game", "size", "crop", "resize", "slack"),
+    [
+        ("pong", 84, [0, 0], "area", 0),
+        ("pong", 52, [34, 16], "area", 0),
+        ("pong", 80, [0, 0], "nearest", 0),
+        ("enduro", 84, [0, 0], "area", 0),
+        ("seaquest", 63, [3, 0], "nearest", 0),
+        ("breakout", 80, [34, 16], "area", 1),  # OpenCV rounds whole ratios its own way, and enlargements too
+        ("riverraid", 200, [0, 100], "area", 1),
+    ],
+)
+def test_frames_are_those_of_opencv(game, size, crop, resize, slack):
+    settings = AtariSettings(id=f"atari:{game}", frame_size=size, crop=crop, resize=resize, max_noops=0)
+    ours, plain = Emulator(settings, True), Emulator(settings.model_copy(update={"frame_skip": 1}), False)
+    method = {"area": cv2.INTER_AREA, "nearest": cv2.INTER_NEAREST_EXACT}[resize]
+    for step, action in enumerate(np.random.default_rng(0).integers(4, size=150)):
+        if not step % 100:
+            ours.reset(0), plain.reset(0)
+        ours.step(action)
+        screens = [plain.step(action) and plain._ale.getScreenGrayscale() for _ in range(4)]
+        merged = np.maximum(*screens[2:])[crop[0] : len(screens[0]) - crop[1]]
+        assert (
+            abs(ours.frame() - cv2.resize(merged, (size, size), interpolation=method).astype(int)).max()
+            <= slack
+        )

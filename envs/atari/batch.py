@@ -68,7 +68,7 @@ class Atari:
 
     def sight(self) -> Sight:
         emulator = self._emulators[0]
-        return Sight(emulator.screen(), [action.name.lower() for action in emulator.actions])
+        return Sight(emulator.picture(), [action.name.lower() for action in emulator.actions])
 
     def _history(self) -> dict[str, Array]:
         return {"pixels": self._pixels, "ram": self._ram, "first": self._observation.first}

@@ -3,7 +3,6 @@
 import random
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 from ale_py import Action, ALEInterface, ALEState, LoggerMode, roms
 
@@ -12,15 +11,12 @@ from teacher_student.errors import InputError, unknown
 
 from . import AtariSettings
 
-_INTERPOLATION = {"area": cv2.INTER_AREA, "nearest": cv2.INTER_NEAREST_EXACT}
-
 
 class Emulator:
     def __init__(self, settings: AtariSettings, render: bool) -> None:
         if settings.game not in roms.get_all_rom_ids():
             raise unknown("Atari game", settings.game, roms.get_all_rom_ids())
         self._settings = settings
-        self._render = render
         ALEInterface.setLoggerMode(LoggerMode.Error)
         self._ale = ale = ALEInterface()
         ale.setInt("random_seed", 0)
@@ -36,12 +32,11 @@ class Emulator:
 
         # Episodes begin from this copy: quicker than a reset, and free of anything played before.
         self._start = ale.cloneState(include_rng=True)
-        self._start_screen = ale.getScreenGrayscale()
-        self._screens = [self._start_screen.copy(), self._start_screen.copy()]
-        top, bottom = settings.crop
-        if top + bottom >= len(self._start_screen):
-            raise InputError(f"env.crop {settings.crop} leaves none of the {len(self._start_screen)} rows.")
-        self._rows = slice(top, len(self._start_screen) - bottom)
+        self._screen = None
+        if render:
+            from .screen import Screen  # Numba is slow to import
+
+            self._screen = Screen(ale, settings)
         self._random = random.Random()
         self._held = Action.NOOP
 
@@ -53,8 +48,8 @@ class Emulator:
         noops = self._random.randint(1, self._settings.max_noops) if self._settings.max_noops else 0
         for _ in range(noops):
             ale.act(Action.NOOP)
-        # Restoring a state does not restore its screen.
-        self._screens[0][:] = self._screens[1][:] = ale.getScreenGrayscale() if noops else self._start_screen
+        if self._screen:
+            self._screen.begin(played=noops > 0)
 
     def step(self, action: int) -> tuple[float, bool, bool]:
         """The reward, and whether the episode terminated or was truncated."""
@@ -64,20 +59,17 @@ class Emulator:
             if not sticky or self._random.random() >= sticky:
                 self._held = chosen
             reward += ale.act(self._held)  # a finished game stands still
-            if self._render and remaining < 2:
-                ale.getScreenGrayscale(self._screens[remaining])
+            if remaining < 2 and self._screen:
+                self._screen.capture(remaining)
         terminated = ale.game_over(with_truncation=False)
         return reward, terminated, not terminated and ale.getEpisodeFrameNumber() >= settings.max_frames
 
     def frame(self) -> Array:
-        """The newest frame, [size, size]. Call it once per step."""
-        settings, (screen, previous) = self._settings, self._screens
-        size = settings.frame_size, settings.frame_size
-        if settings.frame_skip > 1:
-            np.maximum(screen, previous, out=screen)
-        return cv2.resize(screen[self._rows], size, interpolation=_INTERPOLATION[settings.resize])
+        """The newest frame, [size, size]."""
+        assert self._screen
+        return self._screen.frame()
 
-    def screen(self) -> Array:
+    def picture(self) -> Array:
         """In colour, as the console last drew it."""
         return self._ale.getScreenRGB()
 

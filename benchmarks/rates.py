@@ -1,0 +1,190 @@
+"""The short contests of peers.py. Each gives the rates of this project and of a peer, timed in turn."""
+
+import multiprocessing
+import time
+from contextlib import closing
+from functools import partial
+from itertools import count
+from statistics import median
+
+import ale_py
+import gymnasium
+import numpy as np
+import torch
+from measuring import new_folder
+
+import teacher_student
+from teacher_student.game_tree import exploitability
+from teacher_student.loop import Loop
+from teacher_student.parallel import usable_cores
+from teacher_student.runs.training import open_loop
+
+COPIES = 32
+# Both sides have separate policy and value networks of these layers, and the same number and size of updates.
+HIDDEN, MEMORY, TRAINING_COPIES, LENGTH, EPOCHS, MINIBATCH = [64, 64], 64, 16, 128, 4, 256
+MINIGRID = "MiniGrid-DoorKey-6x6-v0"
+
+
+def in_turn(*jobs, rounds=5, seconds=1.0):
+    """The median rate of each job, which says at every call how much work it did."""
+
+    def rate(job):
+        started, work = time.perf_counter(), 0
+        while (passed := time.perf_counter() - started) < seconds:
+            work += job()
+        return work / passed
+
+    for job in jobs:
+        job()
+    return [median(rates) for rates in zip(*(list(map(rate, jobs)) for _ in range(rounds)), strict=True)]
+
+
+def _random_actions():
+    return np.random.default_rng().integers(6, size=COPIES)
+
+
+def _ours_stepping(env):
+    seeds = count(0, COPIES)
+    env.reset(next(seeds) + np.arange(COPIES), np.ones(COPIES, bool))
+
+    def step():
+        if (ended := env.step(_random_actions()).terminated).any():
+            env.reset(next(seeds) + np.arange(COPIES), ended)
+        return COPIES
+
+    return step
+
+
+def _peer_stepping(env):
+    env.reset()
+    return lambda: len(env.step(_random_actions())[1])
+
+
+def _bare_rate(game):
+    """Steps of four frames, with no observation."""
+    ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
+    ale = ale_py.ALEInterface()
+    ale.setFloat("repeat_action_probability", 0.0)
+    ale.loadROM(ale_py.roms.get_rom_path(game))
+    actions = ale.getMinimalActionSet()
+
+    def play():
+        for action in _random_actions() % len(actions):
+            for _ in range(4):
+                ale.act(actions[action])
+        if ale.game_over():
+            ale.reset_game()
+        return COPIES
+
+    return in_turn(play)[0]
+
+
+def emulation(game="pong"):
+    """With 84 × 84 × 4 pixels, and with RAM. Neither peer can leave out the pixels."""
+    import envpool
+
+    cores, make = usable_cores(), partial(teacher_student.make_env, f"atari:{game}", COPIES)
+    peers = {"num_envs": COPIES, "num_threads": cores, "repeat_action_probability": 0.0}
+    pool = envpool.make(f"{game.title()}-v5", env_type="gymnasium", **peers)
+    with closing(make(views=["pixels"])) as pixels, closing(make(views=["ram"])) as ram:
+        jobs = (
+            *map(_ours_stepping, (pixels, ram)),
+            *map(_peer_stepping, (pool, ale_py.AtariVectorEnv(game, **peers))),
+        )
+        rates = dict(zip(("pixels", "RAM", "EnvPool", "ale-py"), in_turn(*jobs), strict=True))
+    with multiprocessing.get_context("spawn").Pool(cores) as processes:
+        return rates | {"bare": sum(processes.map(_bare_rate, [game] * cores, 1))}
+
+
+def exact_exploitability():
+    """Of uniform play. Each side is given its policy as a table, and its game ready made."""
+    import pyspiel
+
+    tree, game = teacher_student.load_config("leduc").env.game_tree(), pyspiel.load_game("leduc_poker")
+    ours = np.broadcast_to(tree.legal / tree.legal.sum(-1, keepdims=True), (*tree.names.shape, 3)).copy()
+    theirs = pyspiel.UniformRandomPolicy(game)
+    assert abs(exploitability(tree, ours) - pyspiel.exploitability(game, theirs)) < 1e-9
+    return in_turn(lambda: exploitability(tree, ours) > 0, lambda: pyspiel.exploitability(game, theirs) > 0)
+
+
+def cartpole():
+    return gymnasium.make("CartPole-v1")
+
+
+def minigrid():
+    """MiniGrid's own view of what lies ahead, as a vector."""
+    from minigrid.wrappers import ImgObsWrapper
+
+    return gymnasium.wrappers.FlattenObservation(ImgObsWrapper(gymnasium.make(MINIGRID)))
+
+
+def _like_ppo(id, recurrent=False):
+    network = {"hidden": HIDDEN, "layer_norm": False, "standardise_inputs": False}
+    network |= {"memory": "lstm" if recurrent else "none", "memory_size": MEMORY}
+    network |= {"epochs": EPOCHS, "minibatch": MINIBATCH, "max_gradient_norm": 0.5, "sequence_length": LENGTH}
+    env, critic = {"id": id, "count": TRAINING_COPIES}, network | {"kind": "network"}
+    return {"env": env, "rollout": {"length": LENGTH}, "student": network, "teacher": {"critic": critic}}
+
+
+def training(task, recurrent):
+    """The peer has whichever of its two vector environments, and of one or all threads, is fastest."""
+    from sb3_contrib import RecurrentPPO
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
+
+    def peer(env, threads):
+        network = {"net_arch": HIDDEN, "activation_fn": torch.nn.ReLU}
+        network |= {"net_arch": HIDDEN[1:], "lstm_hidden_size": MEMORY} if recurrent else {}
+        kind = partial(RecurrentPPO, "MlpLstmPolicy") if recurrent else partial(PPO, "MlpPolicy")
+        model = kind(
+            env, n_steps=LENGTH, batch_size=MINIBATCH, n_epochs=EPOCHS, policy_kwargs=network, device="cpu"
+        )
+
+        def iterate():
+            torch.set_num_threads(threads)
+            model.learn(LENGTH * TRAINING_COPIES, reset_num_timesteps=False)
+            torch.set_num_threads(usable_cores())
+            return LENGTH * TRAINING_COPIES
+
+        return iterate
+
+    config = teacher_student.load_config(_like_ppo(f"{__file__}:{task.__name__}", recurrent), steps=10**8)
+    envs = [kind([task] * TRAINING_COPIES) for kind in (DummyVecEnv, DummyVecEnv, SubprocVecEnv)]
+    with open_loop(config, trust_code=True) as loop:
+        ours, *theirs = in_turn(
+            partial(_turn, loop), *map(peer, envs, (1, usable_cores(), 1)), rounds=3, seconds=2
+        )
+    envs[-1].close()
+    return ours, max(theirs)
+
+
+def _turn(loop: Loop):
+    return -loop.steps + next(loop).steps
+
+
+def acting(pixels):
+    """Calls a second, each on one observation."""
+    from stable_baselines3 import PPO
+
+    if pixels:
+        settings = {"env": {"id": "pong", "count": 2, "workers": 1}}
+        settings["student"] = {
+            "view": "pixels",
+            "network": "nature",
+            "layer_norm": False,
+            "standardise_inputs": False,
+        }
+        env = gymnasium.wrappers.AtariPreprocessing(gymnasium.make("ALE/Pong-v5", frameskip=1))
+        peer = PPO("CnnPolicy", gymnasium.wrappers.FrameStackObservation(env, 4), n_steps=64, device="cpu")
+    else:
+        settings, network = (
+            _like_ppo("gymnasium:CartPole-v1"),
+            {"net_arch": HIDDEN, "activation_fn": torch.nn.ReLU},
+        )
+        peer = PPO("MlpPolicy", cartpole(), policy_kwargs=network, device="cpu")
+    student = teacher_student.load(
+        teacher_student.train(settings, steps=32, out=new_folder(), progress=False), "cpu"
+    )
+    theirs = peer.observation_space.sample()
+    ours = np.moveaxis(theirs, 0, -1).copy()
+    return in_turn(lambda: student.act(ours) >= 0, lambda: peer.predict(theirs)[0].size)

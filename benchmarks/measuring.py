@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import click
@@ -35,10 +36,25 @@ def measure(*arguments: object) -> tuple[float, float]:
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children()]))
-        time.sleep(0.2)
+        with suppress(psutil.TimeoutExpired):
+            process.wait(0.1)
     if process.returncode:
         raise click.ClickException(f"{' '.join(words)} failed.")
     return time.perf_counter() - started, peak / 1e9
+
+
+def in_turn(*jobs, rounds=5, seconds=1.0):
+    """The median rate of each job, which says at every call how much work it did."""
+
+    def rate(job):
+        started, work = time.perf_counter(), 0
+        while (passed := time.perf_counter() - started) < seconds:
+            work += job()
+        return work / passed
+
+    for job in jobs:
+        job()
+    return [median(rates) for rates in zip(*(list(map(rate, jobs)) for _ in range(rounds)), strict=True)]
 
 
 def score(run: Path, *options: object) -> dict[str, Any]:

@@ -1,17 +1,17 @@
 """The short contests of peers.py. Each gives the rates of this project and of a peer, timed in turn."""
 
 import multiprocessing
-import time
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from itertools import count
-from statistics import median
+from typing import NamedTuple
 
 import ale_py
 import gymnasium
 import numpy as np
 import torch
-from measuring import new_folder
+from measuring import in_turn, new_folder
 
 import teacher_student
 from teacher_student.game_tree import exploitability
@@ -20,23 +20,8 @@ from teacher_student.parallel import usable_cores
 from teacher_student.runs.training import open_loop
 
 COPIES = 32
-# Both sides have separate policy and value networks of these layers, and the same number and size of updates.
-HIDDEN, MEMORY, TRAINING_COPIES, LENGTH, EPOCHS, MINIBATCH = [64, 64], 64, 16, 128, 4, 256
+HIDDEN, MEMORY = [64, 64], 64  # of both sides' separate policy and value networks
 MINIGRID = "MiniGrid-DoorKey-6x6-v0"
-
-
-def in_turn(*jobs, rounds=5, seconds=1.0):
-    """The median rate of each job, which says at every call how much work it did."""
-
-    def rate(job):
-        started, work = time.perf_counter(), 0
-        while (passed := time.perf_counter() - started) < seconds:
-            work += job()
-        return work / passed
-
-    for job in jobs:
-        job()
-    return [median(rates) for rates in zip(*(list(map(rate, jobs)) for _ in range(rounds)), strict=True)]
 
 
 def _random_actions():
@@ -118,15 +103,43 @@ def minigrid():
     return gymnasium.wrappers.FlattenObservation(ImgObsWrapper(gymnasium.make(MINIGRID)))
 
 
-def _like_ppo(id, recurrent=False):
-    network = {"hidden": HIDDEN, "layer_norm": False, "standardise_inputs": False}
-    network |= {"memory": "lstm" if recurrent else "none", "memory_size": MEMORY}
-    network |= {"epochs": EPOCHS, "minibatch": MINIBATCH, "max_gradient_norm": 0.5, "sequence_length": LENGTH}
-    env, critic = {"id": id, "count": TRAINING_COPIES}, network | {"kind": "network"}
-    return {"env": env, "rollout": {"length": LENGTH}, "student": network, "teacher": {"critic": critic}}
+class Training(NamedTuple):
+    task: Callable[[], gymnasium.Env]
+    recurrent: bool
+    copies: int
+    length: int
+    epochs: int
+    minibatch: int
+
+    def as_settings(self):
+        network = {
+            "hidden": HIDDEN,
+            "layer_norm": False,
+            "standardise_inputs": False,
+            "max_gradient_norm": 0.5,
+        }
+        network |= {"memory": "lstm" if self.recurrent else "none", "memory_size": MEMORY}
+        network |= {"epochs": self.epochs, "minibatch": self.minibatch, "sequence_length": self.length}
+        network |= {"learning_rate": 3e-4}
+        env = {"id": f"{__file__}:{self.task.__name__}", "count": self.copies}
+        critic = network | {"kind": "network"}
+        return {
+            "env": env,
+            "rollout": {"length": self.length},
+            "student": network,
+            "teacher": {"critic": critic},
+        }
 
 
-def training(task, recurrent):
+TRAINING = {
+    "CartPole steps, RL Zoo's updates": Training(cartpole, False, 8, 32, 20, 256),
+    "CartPole steps, few updates": Training(cartpole, False, 16, 128, 4, 256),
+    "MiniGrid steps, RL Zoo's updates": Training(minigrid, True, 8, 128, 10, 64),
+    "MiniGrid steps, few updates": Training(minigrid, True, 16, 128, 4, 256),
+}
+
+
+def training(job):
     """The peer has whichever of its two vector environments, and of one or all threads, is fastest."""
     from sb3_contrib import RecurrentPPO
     from stable_baselines3 import PPO
@@ -134,28 +147,36 @@ def training(task, recurrent):
 
     def peer(env, threads):
         network = {"net_arch": HIDDEN, "activation_fn": torch.nn.ReLU}
-        network |= {"net_arch": HIDDEN[1:], "lstm_hidden_size": MEMORY} if recurrent else {}
-        kind = partial(RecurrentPPO, "MlpLstmPolicy") if recurrent else partial(PPO, "MlpPolicy")
-        model = kind(
-            env, n_steps=LENGTH, batch_size=MINIBATCH, n_epochs=EPOCHS, policy_kwargs=network, device="cpu"
-        )
+        network |= {"net_arch": HIDDEN[1:], "lstm_hidden_size": MEMORY} if job.recurrent else {}
+        kind = partial(RecurrentPPO, "MlpLstmPolicy") if job.recurrent else partial(PPO, "MlpPolicy")
+        updates = {"n_steps": job.length, "batch_size": job.minibatch, "n_epochs": job.epochs}
+        model = kind(env, **updates, policy_kwargs=network, device="cpu")
 
         def iterate():
             torch.set_num_threads(threads)
-            model.learn(LENGTH * TRAINING_COPIES, reset_num_timesteps=False)
+            model.learn(steps := max(job.length * job.copies, 1024), reset_num_timesteps=False)
             torch.set_num_threads(usable_cores())
-            return LENGTH * TRAINING_COPIES
+            return steps
 
         return iterate
 
-    config = teacher_student.load_config(_like_ppo(f"{__file__}:{task.__name__}", recurrent), steps=10**8)
-    envs = [kind([task] * TRAINING_COPIES) for kind in (DummyVecEnv, DummyVecEnv, SubprocVecEnv)]
+    config = teacher_student.load_config(job.as_settings(), steps=10**8)
+    envs = [kind([job.task] * job.copies) for kind in (DummyVecEnv, DummyVecEnv, SubprocVecEnv)]
     with open_loop(config, trust_code=True) as loop:
-        ours, *theirs = in_turn(
-            partial(_turn, loop), *map(peer, envs, (1, usable_cores(), 1)), rounds=3, seconds=2
-        )
+        ours, *theirs = in_turn(partial(_turn, loop), *map(peer, envs, (1, usable_cores(), 1)), rounds=3)
     envs[-1].close()
     return ours, max(theirs)
+
+
+def pixel_ppo():
+    """Steps a second of Stable-Baselines3 on Pong's pixels, with RL Zoo's settings."""
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.env_util import make_atari_env
+    from stable_baselines3.common.vec_env import VecFrameStack
+
+    env = VecFrameStack(make_atari_env("PongNoFrameskip-v4", 8), 4)
+    model = PPO("CnnPolicy", env, n_steps=128, batch_size=256, n_epochs=4, clip_range=0.1, device="cpu")
+    return in_turn(lambda: model.learn(1024, reset_num_timesteps=False) and 1024)[0]
 
 
 def _turn(loop: Loop):
@@ -178,7 +199,7 @@ def acting(pixels):
         peer = PPO("CnnPolicy", gymnasium.wrappers.FrameStackObservation(env, 4), n_steps=64, device="cpu")
     else:
         settings, network = (
-            _like_ppo("gymnasium:CartPole-v1"),
+            Training(cartpole, False, 16, 32, 1, 256).as_settings(),
             {"net_arch": HIDDEN, "activation_fn": torch.nn.ReLU},
         )
         peer = PPO("MlpPolicy", cartpole(), policy_kwargs=network, device="cpu")

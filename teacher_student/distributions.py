@@ -7,11 +7,12 @@ from .errors import TrainingError
 
 # Its probability is exactly 0, and unlike −inf it gives no NaN when multiplied by 0.
 _ILLEGAL = -1e9
+_ILLEGAL_TENSOR = torch.tensor(_ILLEGAL)  # made once: it would take as long as the masking
 
 
 def masked(logits: Tensor, mask: Tensor) -> Tensor:
     """Logits that give illegal actions no probability, and no gradient."""
-    return torch.where(mask, logits, _ILLEGAL)
+    return torch.where(mask, logits, _ILLEGAL_TENSOR)
 
 
 def probabilities(logits: Tensor, mask: Tensor) -> Tensor:
@@ -53,7 +54,7 @@ def match_regrets(regrets: Tensor, mask: Tensor) -> Tensor:
 
 def sample(logits: Tensor, generator: torch.Generator | None) -> Tensor:
     """Draw actions by racing exponential clocks: the argmax of σ / E is distributed as σ."""
-    if not abs(logits.amax(-1)).max() < -_ILLEGAL / 10:  # beyond this, a mask would not hold
+    if not abs(logits.detach().numpy().max(-1)).max() < -_ILLEGAL / 10:  # beyond this, a mask would not hold
         raise TrainingError("A policy has diverged: its logits are huge, or NaN. Try a lower learning rate.")
     clocks = torch.empty_like(logits).exponential_(generator=generator).clamp_(min=1e-30)
     return (logits.softmax(-1) / clocks).argmax(-1)

@@ -38,6 +38,15 @@ def use_bfloat16(precision: str, device: torch.device, convolutional: bool) -> b
     return precision == "bfloat16" or (precision == "auto" and convolutional and has_native_bfloat16(device))
 
 
+def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
+    """To a GPU it goes through pinned memory, so that the CPU waits neither for it nor for earlier work."""
+    if tensor.device == device:
+        return tensor
+    if device.type == "cuda" and tensor.is_cpu:
+        return tensor.contiguous().pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)
+
+
 def describe_hardware() -> dict[str, object]:
     return {
         "system": platform.platform(),

@@ -97,7 +97,8 @@ class Loop:
         if not (lesson := self._lesson()):
             raise StopIteration
         targets = checked(lesson.targets, self._config.student.loss)
-        measurements = self.student.learn(targets, self.steps, lesson.refreshed)
+        measured = self.student.learn(targets, self.steps, lesson.refreshed)
+        measurements = {name: float(mean) for name, mean in measured.items()}
         self.steps = lesson.steps
         if not all(map(math.isfinite, measurements.values())):
             raise TrainingError(

@@ -1,7 +1,8 @@
 """One network class for every role: named views in, one vector out."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from contextlib import nullcontext
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
@@ -11,7 +12,7 @@ from torch import Tensor, nn
 
 from .environment import EnvSpec, ViewSpec
 from .errors import InputError, unknown
-from .hardware import choose_device, use_bfloat16
+from .hardware import choose_device, send, use_bfloat16
 from .history import LAST_ACTION, PLACE, with_last_action
 from .plug_in_networks import PlugIn
 from .recurrence import Recurrence, sequence_starts
@@ -98,11 +99,13 @@ class Network(nn.Module):
         self.device = choose_device(settings.device)
         built_in = settings.network in _HIDDEN
         kind = _choose_encoder(settings.network, views) if built_in else "mlp"
-        self._bfloat16 = use_bfloat16(settings.precision, self.device, convolutional=kind != "mlp")
+        self.convolutional = kind != "mlp"
+        self._bfloat16 = use_bfloat16(settings.precision, self.device, self.convolutional)
         self._part_rows = 1 + _NUMBERS_PER_PART // sum(math.prod(view.shape) for view in views.values())
         self.scalers = nn.ModuleList(
             Scaler(view, settings.standardise_inputs, settings.skip_blank_images) for view in views.values()
         )
+        self._scaling = list(zip(self.views, self.scalers, strict=True))
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             self.encoders = nn.ModuleList(_encoder(kind, view) for view in views.values())
@@ -137,53 +140,53 @@ class Network(nn.Module):
             features, self.recurrence(features, views[self.state_view].to(self.device), starts)
         )
 
-    @torch.no_grad()
     def infer(self, views: Mapping[str, Tensor]) -> Tensor:
         """Outputs on the CPU, without gradients. Each row goes on from the memory that it holds."""
         outputs = []
-        for part in self.parts(views):
-            features, remembered = self.encode(part), None
-            if self.recurrence:
-                states = self.recurrence.step(features, part[self.state_view].to(self.device))
-                remembered = states[:, : self.recurrence.size]
-            outputs.append(self.read_out(features, remembered))
-        return torch.cat(outputs).cpu()
+        with torch.set_grad_enabled(False):
+            for part in self.parts(views):
+                features, remembered = self.encode(part), None
+                if self.recurrence:
+                    states = self.recurrence.step(features, send(part[self.state_view], self.device))
+                    remembered = states[:, : self.recurrence.size]
+                outputs.append(self.read_out(features, remembered))
+        return (torch.cat(outputs) if outputs[1:] else outputs[0]).cpu()
 
-    def parts(self, views: Mapping[str, Tensor]) -> Iterator[dict[str, Tensor]]:
+    def parts(self, views: Mapping[str, Tensor]) -> list[Mapping[str, Tensor]]:
         """A large batch goes through in parts, so that little RAM is needed."""
+        if views[self.views[0]].shape[0] <= self._part_rows:
+            return [views]
         names = [name for name in self.inputs if name in views]
-        for part in zip(*(views[name].split(self._part_rows) for name in names), strict=True):
-            yield dict(zip(names, part, strict=True))
+        columns = (views[name].split(self._part_rows) for name in names)
+        return [dict(zip(names, part, strict=True)) for part in zip(*columns, strict=True)]
 
     def encode(self, views: Mapping[str, Tensor]) -> Tensor:
         """All the work that needs no memory."""
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16):
-            scaled = [
-                scaler(views[name].to(self.device))
-                for name, scaler in zip(self.views, self.scalers, strict=True)
-            ]
-            hidden: Tensor = self.trunk(self._features(scaled, learning=torch.is_grad_enabled()))
+        with torch.autocast(self.device.type, torch.bfloat16) if self._bfloat16 else nullcontext():
+            scaled = [scaler.forward(send(views[name], self.device)) for name, scaler in self._scaling]
+            hidden = self.trunk.forward(self._features(scaled, learning=torch.is_grad_enabled()))
         # A target is a small step from the outputs, which bfloat16 would round away.
         return hidden.float()
 
     def _features(self, scaled: list[Tensor], learning: bool = False) -> Tensor:
-        features = [encoder(view) for encoder, view in zip(self.encoders, scaled, strict=True)]
+        features = scaled
+        if self.convolutional:
+            features = [encoder(view) for encoder, view in zip(self.encoders, scaled, strict=True)]
         if self.plug_in:
             named = dict(zip(self.views, features, strict=True))
             last_action = [named.pop(LAST_ACTION)] if LAST_ACTION in named else []
             features = [self.plug_in(named, learning), *last_action]
-        features = [feature.reshape(feature.shape[0], -1) for feature in features]
+        features = [each if each.ndim == 2 else each.reshape(each.shape[0], -1) for each in features]
         return features[0] if len(features) == 1 else torch.cat(features, 1)
 
     def read_out(self, features: Tensor, remembered: Tensor | None = None) -> Tensor:
         if remembered is not None:
             features = self.reader(torch.cat([features, self.memory_norm(remembered)], 1))
-        outputs: Tensor = self.head(features)
-        return outputs
+        return self.head.forward(features)
 
     def observe(self, views: Mapping[str, Tensor]) -> None:
         """Update the input scaling from training data."""
-        for name, scaler in zip(self.views, self.scalers, strict=True):
+        for name, scaler in self._scaling:
             assert isinstance(scaler, Scaler)
             scaler.observe(views[name])
 
@@ -229,12 +232,21 @@ def _cover(size: int, kernel: int, stride: int) -> tuple[int, int]:
     return padding, (size + 2 * padding - kernel) // stride + 1
 
 
-def _mlp(widths: list[int], layer_norm: bool) -> nn.Sequential:
+def _mlp(widths: list[int], layer_norm: bool) -> "_Layers":
     layers: list[nn.Module] = []
     for inputs, outputs in pairwise(widths):
         norm = [nn.LayerNorm(outputs)] if layer_norm else []
         layers += [nn.Linear(inputs, outputs), *norm, nn.ReLU()]
-    return nn.Sequential(*layers)
+    return _Layers(*layers)
+
+
+class _Layers(nn.Sequential):
+    """Skips the hooks of `nn.Module`, which take as long as a small layer does."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        for layer in self:
+            features = layer.forward(features)
+        return features
 
 
 class _Convolutions(nn.Sequential):

@@ -1,7 +1,7 @@
 """Gradient descent on one network: the optimiser, its schedule and clipping."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 import torch
@@ -14,8 +14,8 @@ from .networks import Network, NetworkSettings
 from .recurrence import Sequences
 from .seeds import derive_seed
 from .settings import Count, Whole
-from .state import State, join, part
-from .update_rules import Muon, RMSProp
+from .state import State, join
+from .update_rules import SGD, Adam, Muon, RMSProp, Rule, Slot, clip_norm
 
 
 class LearnerSettings(NetworkSettings):
@@ -58,7 +58,10 @@ class Optimiser:
         self._warm_up_steps, self._peak = 0.0, 1.0
         self._recurrent = network.recurrence is not None
         self._parameters = list(network.parameters())
-        self._rules = _update_rules(settings, network)
+        self._rules = [
+            (rule, [(parameter, rule.start(parameter.detach())) for parameter in parameters])
+            for rule, parameters in _update_rules(settings, network)
+        ]
         self.generator = torch.Generator().manual_seed(derive_seed(seed, "minibatches"))
 
     def minibatches(self, views: Mapping[str, Tensor], epochs: int | None = None) -> Iterator[Tensor]:
@@ -90,52 +93,50 @@ class Optimiser:
     def descend(self, loss: Tensor, rate: float, steps: int) -> None:
         """One update, at `rate` as the schedule has it after `steps` environment steps."""
         loss.backward()
-        if self._settings.max_gradient_norm:
-            torch.nn.utils.clip_grad_norm_(self._parameters, self._settings.max_gradient_norm)
         rate *= rate_factor(self._settings.schedule, steps / self._schedule_steps) * self.warmth(steps)
         rate *= self._peak
-        for rule in self._rules:
-            rule.param_groups[0]["lr"] = rate
-            rule.step()
+        with torch.no_grad():
+            # A user's network may have parameters that are frozen or unused.
+            gradients = [gradient for each in self._parameters if (gradient := each.grad) is not None]
+            if self._settings.max_gradient_norm:
+                clip_norm(gradients, self._settings.max_gradient_norm)
+            for rule, members in self._rules:
+                slots = [Slot(each, each.grad, moments) for each, moments in members if each.grad is not None]
+                if slots:
+                    rule.step(slots, rate)
         for parameter in self._parameters:
             parameter.grad = None
 
     def get_state(self) -> State:
-        moments = {
-            f"{number}.{index}": tensors
-            for number, rule in enumerate(self._rules)
-            for index, tensors in rule.state_dict()["state"].items()
-        }
-        return {**join(moments), "generator": self.generator.get_state()}
+        return {**self._moments(), "generator": self.generator.get_state()}
 
     def set_state(self, state: State) -> None:
         self.generator.set_state(state["generator"].clone())
-        for number, rule in enumerate(self._rules):
-            for index, parameter in enumerate(rule.param_groups[0]["params"]):
-                # Fused kernels take for granted that a moment is laid out in memory as its parameter is.
-                rule.state[parameter] = {
-                    name: torch.empty_like(parameter).copy_(saved)
-                    if saved.ndim
-                    else saved.to(parameter, copy=True)
-                    for name, saved in part(state, f"{number}.{index}").items()
-                }
+        for key, moment in self._moments().items():
+            moment.copy_(state.get(key, moment))  # before format 4, a parameter that never learned has none
+
+    def _moments(self) -> State:
+        return join(
+            {
+                f"{number}.{index}": moments
+                for number, (_, members) in enumerate(self._rules)
+                for index, (_, moments) in enumerate(members)
+            }
+        )
 
 
-def _update_rules(settings: LearnerSettings, network: Network) -> list[torch.optim.Optimizer]:
-    parameters = list(network.parameters())
+def _update_rules(settings: LearnerSettings, network: Network) -> list[tuple[Rule, Sequence[Tensor]]]:
+    """Each rule, and its parameters."""
+    parameters, adam = list(network.parameters()), Adam(settings.epsilon)
     if settings.optimiser == "sgd":
-        return [torch.optim.SGD(parameters)]
+        return [(SGD(), parameters)]
     if settings.optimiser == "rmsprop":
-        return [RMSProp(parameters, settings.epsilon)]
+        return [(RMSProp(settings.epsilon), parameters)]
     hidden = {weight for weight in parameters if weight.ndim > 1} - {network.head.weight}
     if settings.optimiser == "adam" or not hidden:
-        return [torch.optim.Adam(parameters, eps=settings.epsilon, fused=True)]
+        return [(adam, parameters)]
     native = settings.precision != "float32" and has_native_bfloat16(network.device)
     return [
-        Muon(
-            [weight for weight in parameters if weight in hidden], torch.bfloat16 if native else torch.float32
-        ),
-        torch.optim.Adam(
-            [rest for rest in parameters if rest not in hidden], eps=settings.epsilon, fused=True
-        ),
+        (Muon(torch.bfloat16 if native else torch.float32), [each for each in parameters if each in hidden]),
+        (adam, [each for each in parameters if each not in hidden]),
     ]

@@ -9,6 +9,7 @@ from torch import Tensor
 from . import distributions
 from .environment import Array, EnvSpec, Observation
 from .errors import InputError
+from .hardware import send
 from .history import History
 from .memory import Memory
 from .networks import Network, NetworkSettings
@@ -56,9 +57,10 @@ class Policy:
 
     def logits(self, observation: Observation[Tensor]) -> Tensor:
         """Rows that were recalled bring their own memory. Any others are the next step of play."""
-        if self.memory:
-            return _split(self.memory.outputs(observation.views), observation.mask).logits
-        return self.predict(observation).logits
+        outputs = (
+            self.memory.outputs(observation.views) if self.memory else self.network.infer(observation.views)
+        )
+        return distributions.masked(outputs[:, : self.spec.actions], observation.mask)
 
     def act(
         self,
@@ -115,5 +117,5 @@ class Policy:
 
 def _split(outputs: Tensor, mask: Tensor) -> Prediction:
     actions = mask.shape[-1]
-    logits = distributions.masked(outputs[:, :actions], mask.to(outputs.device))
+    logits = distributions.masked(outputs[:, :actions], send(mask, outputs.device))
     return Prediction(logits, outputs[:, actions], outputs[:, actions + 1 :])

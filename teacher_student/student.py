@@ -15,6 +15,7 @@ from . import distributions
 from .buffer import TargetBuffer
 from .environment import EnvSpec
 from .errors import InputError
+from .hardware import send
 from .optimisers import LearnerSettings, Optimiser
 from .policy import Policy
 from .reservoir import Reservoir
@@ -52,6 +53,9 @@ class FitSettings(LearnerSettings):
     """Updates on a reservoir after each rollout, at `reuse_rate`. They replace `epochs` and `reuse`."""
     capacity: Annotated[Count, Field(ge=4)] = 2_000_000
     """The most rows in a reservoir."""
+    compile: Literal["auto", "none", "cudagraphs", "inductor"] = "auto"
+    """The backend of `torch.compile` for the loss and its gradient. "auto" is "cudagraphs" for a built-in
+    convolutional network without memory on CUDA, and else "none"."""
 
 
 class StudentSettings(FitSettings):
@@ -100,7 +104,14 @@ class Student:
             raise InputError(f"With lifetime = 0 and no refresh, the {role} has no targets to reuse.")
         self._reuse_from = settings.reuse_from * total_steps
         self._start: Policy | None = None
-        self._optimiser = Optimiser(settings, self.policy.network, total_steps, seed)
+        network, backend = self.policy.network, settings.compile
+        if backend == "auto":
+            steady = network.convolutional and not network.recurrence  # its batches keep one shape
+            backend = "cudagraphs" if steady and network.device.type == "cuda" else "none"
+        self._compiled = (
+            None if backend == "none" else torch.compile(self._loss, backend=backend, dynamic=False)
+        )
+        self._optimiser = Optimiser(settings, network, total_steps, seed)
         self._buffer: TargetBuffer | Reservoir = (
             Reservoir(settings.capacity, self._optimiser.generator)
             if settings.buffer == "reservoir"
@@ -114,8 +125,11 @@ class Student:
 
     def learn(
         self, targets: Targets, steps: int, refreshed: Iterator[Targets] | None = None
-    ) -> dict[str, float]:
-        """Fit fresh targets, then reuse stored or `refreshed` ones. Returns means over the first."""
+    ) -> dict[str, Tensor]:
+        """Fit fresh targets, then reuse stored or `refreshed` ones. Returns means over the first.
+
+        They are on its device: nothing here waits for that, unless it has memory or a reservoir.
+        """
         settings, targets = self._settings, self._own(targets, steps)
         self.policy.network.observe(targets.inputs.views)
         if settings.buffer == "reservoir":
@@ -135,7 +149,7 @@ class Student:
             elif settings.reuse and reuses:
                 self._reuse(targets, settings.reuse, steps)
         return {
-            name: torch.stack([update[name] for update in measured if name in update]).mean().item()
+            name: torch.stack([update[name] for update in measured if name in update]).mean()
             for name in measured[0]
         }
 
@@ -146,7 +160,9 @@ class Student:
             taught = torch.arange(len(targets)) * _GOLDEN_RATIO % 1 < warmth**2
             logits = logits.where(taught[:, None], self._start.logits(inputs))
         device = self.policy.network.device
-        return replace(targets, inputs=inputs, logits=logits).map(lambda tensor: tensor.detach().to(device))
+        return replace(targets, inputs=inputs, logits=logits).map(
+            lambda tensor: send(tensor.detach(), device)
+        )
 
     def _minibatches_of(self, stream: Iterator[Targets], steps: int) -> Iterator[Targets]:
         for targets in stream:
@@ -154,7 +170,7 @@ class Student:
             yield from map(own.select, self._optimiser.minibatches(own.inputs.views, epochs=1))
 
     def _reuse(
-        self, fresh: Targets, updates: int, steps: int, compare: bool = False
+        self, fresh: Targets, updates: int, steps: int, compare: bool | None = None
     ) -> list[dict[str, Tensor]]:
         self._buffer.add(replace(fresh, values=None))  # the thesis fits values only when fresh
         rate = self._settings.reuse_rate
@@ -171,26 +187,37 @@ class Student:
         while True:
             yield self._buffer.sample(size, generator)
 
-    def _update(self, targets: Targets, rate: float, steps: int, compare: bool = False) -> dict[str, Tensor]:
+    def _update(
+        self, targets: Targets, rate: float, steps: int, compare: bool | None = None
+    ) -> dict[str, Tensor]:
+        """It measures nothing unless it is told whether to `compare`."""
+        if self._compiled:
+            torch.compiler.cudagraph_mark_step_begin()
+        loss, logits, losses = (self._compiled or self._loss)(targets, self._settings.value_rate / rate)
+        measured = {}
+        if compare is not None:
+            copies = {name: each.clone() for name, each in losses.items()}  # a graph reuses its outputs
+            measured = {"policy_loss": copies["policy_loss"], "entropy": distributions.entropy(logits).mean()}
+            measured |= (_comparison(targets, logits) if compare else {}) | copies
+        self._optimiser.descend(loss, rate, steps)
+        return measured
+
+    def _loss(self, targets: Targets, value_weight: float) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+        """The whole loss. Then, without gradients, the logits and each part of the loss."""
         logits, values, guesses = self.policy.forward(targets.inputs)
         target_logits = distributions.masked(targets.logits, targets.inputs.mask)
         loss = (targets.weights * LOSSES[self._settings.loss](target_logits, logits)).mean()
-        measured = {"policy_loss": loss.detach(), "entropy": distributions.entropy(logits.detach()).mean()}
-        if compare:
-            shares = targets.weights / targets.weights.sum().clamp(min=1e-30)
-            measured["divergence"] = shares @ distributions.divergence(target_logits, logits.detach())
-            measured["agreement"] = shares @ distributions.agreement(target_logits, logits.detach()).float()
+        parts = {"policy_loss": loss.detach()}
         if targets.values is not None:
             value_loss = (targets.weights * (values - targets.values).square()).mean()
-            measured["value_loss"] = value_loss.detach()
+            parts["value_loss"] = value_loss.detach()
             # One trunk takes one step, so the value's own rate enters as a weight.
-            loss = loss + self._settings.value_rate / rate * value_loss
+            loss = loss + value_weight * value_loss
         if targets.hints is not None:
             hint_loss = (guesses - targets.hints).square().mean()
-            measured["hint_loss"] = hint_loss.detach()
+            parts["hint_loss"] = hint_loss.detach()
             loss = loss + self._settings.hint_weight * hint_loss
-        self._optimiser.descend(loss, rate, steps)
-        return measured
+        return loss, logits.detach(), parts
 
     def get_state(self) -> State:
         return self.policy.get_state() | gather(self._parts())
@@ -201,3 +228,12 @@ class Student:
 
     def _parts(self) -> Parts:
         return {"optimiser": self._optimiser, "buffer": self._buffer, "start": self._start}
+
+
+def _comparison(targets: Targets, logits: Tensor) -> dict[str, Tensor]:
+    target_logits = distributions.masked(targets.logits, targets.inputs.mask)
+    shares = targets.weights / targets.weights.sum().clamp(min=1e-30)
+    return {
+        "divergence": shares @ distributions.divergence(target_logits, logits),
+        "agreement": shares @ distributions.agreement(target_logits, logits).float(),
+    }

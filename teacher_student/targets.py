@@ -8,6 +8,7 @@ from torch import Tensor
 from . import distributions
 from .environment import Observation
 from .errors import TrainingError
+from .hardware import send
 from .state import State, join, observation_from, observation_state, part
 
 HINTS = 64
@@ -32,7 +33,7 @@ class Targets:
         return Targets(self.inputs.map(function), function(self.logits), function(self.weights), *optional)
 
     def select(self, rows: Tensor) -> "Targets":
-        rows = rows.to(self.weights.device)
+        rows = send(rows, self.weights.device)
         return self.map(lambda tensor: tensor.index_select(0, rows))
 
     def part(self, rows: slice) -> "Targets":

@@ -1,13 +1,63 @@
-"""Two optimisers that PyTorch lacks in the form we need."""
+"""How a gradient changes a parameter.
 
-from collections.abc import Iterable
-from typing import Any
+`torch.optim` lacks two of these, takes most of a second to start, and for a small network spends longer on
+its own book-keeping than on the update.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
 
+from .state import State
 
-class RMSProp(torch.optim.Optimizer):
+
+class Slot(NamedTuple):
+    parameter: Tensor
+    gradient: Tensor
+    moments: State
+
+
+class Rule(Protocol):
+    def start(self, parameter: Tensor) -> State:
+        """A parameter's moments before its first update."""
+
+    def step(self, slots: Sequence[Slot], rate: float) -> None: ...
+
+
+class SGD:
+    def start(self, parameter: Tensor) -> State:
+        return {}
+
+    def step(self, slots: Sequence[Slot], rate: float) -> None:
+        for parameter, gradient, _ in slots:
+            parameter.add_(gradient, alpha=-rate)
+
+
+class Adam:
+    """PyTorch's fused kernel."""
+
+    def __init__(self, epsilon: float) -> None:
+        self._epsilon = epsilon
+
+    def start(self, parameter: Tensor) -> State:
+        moments = {name: torch.zeros_like(parameter) for name in ("exp_avg", "exp_avg_sq")}
+        return moments | {"step": torch.zeros((), device=parameter.device)}
+
+    def step(self, slots: Sequence[Slot], rate: float) -> None:
+        parameters, gradients, moments = zip(*slots, strict=True)
+        means, squares, steps = (
+            [each[name] for each in moments] for name in ("exp_avg", "exp_avg_sq", "step")
+        )
+        torch._foreach_add_(steps, 1)
+        torch._fused_adam_(
+            parameters, gradients, means, squares, [], steps, lr=rate,
+            beta1=0.9, beta2=0.999, weight_decay=0.0, eps=self._epsilon, amsgrad=False, maximize=False,
+        )  # fmt: skip
+
+
+class RMSProp:
     """RMSProp as TensorFlow 1 has it: ε is inside the square root, and the mean square starts at 1.
 
     PyTorch's does neither, which at PAAC's ε = 0.1 makes it another optimiser.
@@ -15,21 +65,19 @@ class RMSProp(torch.optim.Optimizer):
 
     DECAY = 0.99
 
-    def __init__(self, parameters: Iterable[Tensor], epsilon: float) -> None:
-        super().__init__(parameters, {"lr": 1e-3, "eps": epsilon})
+    def __init__(self, epsilon: float) -> None:
+        self._epsilon = epsilon
 
-    @torch.no_grad()
-    def step(self) -> None:  # type: ignore[override]
-        (group,) = self.param_groups
-        for parameter in _with_gradients(group):
-            state, gradient = self.state[parameter], parameter.grad
-            if not state:
-                state["mean_square"] = torch.ones_like(parameter)
-            state["mean_square"].lerp_(gradient.square(), 1 - self.DECAY)
-            parameter.addcdiv_(gradient, (state["mean_square"] + group["eps"]).sqrt_(), value=-group["lr"])
+    def start(self, parameter: Tensor) -> State:
+        return {"mean_square": torch.ones_like(parameter)}
+
+    def step(self, slots: Sequence[Slot], rate: float) -> None:
+        for parameter, gradient, moments in slots:
+            mean_square = moments["mean_square"].lerp_(gradient.square(), 1 - self.DECAY)
+            parameter.addcdiv_(gradient, (mean_square + self._epsilon).sqrt_(), value=-rate)
 
 
-class Muon(torch.optim.Optimizer):
+class Muon:
     """Nesterov momentum, with each layer's update orthogonalised (Jordan et al., 2024).
 
     PyTorch's takes no convolutions, and computes in bfloat16 even where that has to be emulated.
@@ -37,26 +85,23 @@ class Muon(torch.optim.Optimizer):
 
     MOMENTUM = 0.9
 
-    def __init__(self, weights: Iterable[Tensor], dtype: torch.dtype) -> None:
-        super().__init__(weights, {"lr": 1e-3})
+    def __init__(self, dtype: torch.dtype) -> None:
         self._dtype = dtype
 
-    @torch.no_grad()
-    def step(self) -> None:  # type: ignore[override]
-        (group,) = self.param_groups
-        for weight in _with_gradients(group):
-            state, gradient = self.state[weight], weight.grad
-            if not state:
-                state["momentum"] = torch.zeros_like(weight)
-            state["momentum"].lerp_(gradient, 1 - self.MOMENTUM)
-            matrix = gradient.lerp(state["momentum"], self.MOMENTUM).to(self._dtype).flatten(1)
+    def start(self, parameter: Tensor) -> State:
+        return {"momentum": torch.zeros_like(parameter)}
+
+    def step(self, slots: Sequence[Slot], rate: float) -> None:
+        for weight, gradient, moments in slots:
+            momentum = moments["momentum"].lerp_(gradient, 1 - self.MOMENTUM)
+            matrix = gradient.lerp(momentum, self.MOMENTUM).to(self._dtype).flatten(1)
             scale = 0.2 * max(matrix.shape) ** 0.5  # as large as Adam's update, so that both take one rate
-            weight.add_(orthogonalise(matrix).reshape(weight.shape), alpha=-group["lr"] * scale)
+            weight.add_(orthogonalise(matrix).reshape(weight.shape), alpha=-rate * scale)
 
 
-def _with_gradients(group: dict[str, Any]) -> list[Any]:
-    """A user's network may have parameters that are frozen or unused."""
-    return [parameter for parameter in group["params"] if parameter.grad is not None]
+def clip_norm(gradients: list[Tensor], most: float) -> None:
+    norm = torch.linalg.vector_norm(torch.stack(torch._foreach_norm(gradients)))
+    torch._foreach_mul_(gradients, (most / (norm + 1e-6)).clamp_(max=1.0))
 
 
 def orthogonalise(matrix: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from teacher_student.errors import InputError
 
 class Decision(NamedTuple):
     views: dict[str, Array]
-    legal: Sequence[int]
+    legal: Sequence[int] | None  # None for all
     seat: int
 
 
@@ -42,8 +42,9 @@ class Game(Protocol):
 def record_decision(decision: Decision, observation: Observation[Array], row: int) -> None:
     for name, view in observation.views.items():
         view[row] = decision.views[name]
-    observation.mask[row] = False
-    observation.mask[row, decision.legal] = True
+    observation.mask[row] = decision.legal is None
+    if decision.legal is not None:
+        observation.mask[row, decision.legal] = True
     observation.seat[row] = decision.seat
 
 
@@ -66,13 +67,15 @@ class Batch:
     def step(self, actions: Array) -> Step:
         rewards = np.zeros((self.count, self.spec.seats), np.float32)
         terminated, truncated = ~self._live, np.zeros(self.count, bool)
-        for index in np.flatnonzero(self._live).tolist():
-            outcome = self._act(index, int(actions[index]))
+        live = np.flatnonzero(self._live)
+        outcomes = list(map(self._act, live.tolist(), np.asarray(actions, int)[live].tolist()))
+        if outcomes:
+            given, terminated[live], truncated[live] = zip(*outcomes, strict=True)
             try:
-                rewards[index], terminated[index], truncated[index] = outcome
+                rewards[live] = np.array(given, np.float32).reshape(len(live), self.spec.seats)
             except (TypeError, ValueError):
                 raise InputError(
-                    f"A reward should be one number, and the environment gave {outcome.rewards[0]!r}."
+                    f"A reward should be one number, and the environment gave {given[0][0]!r}."
                 ) from None
         return Step(self._observation, rewards, terminated, truncated)
 

@@ -97,6 +97,7 @@ class ViewReader:
                 )
         self.forms = {name: form_of(parts[name], flatten) for name in [*wanted, *more]}
         self.views = {name: _view_of(parts[name], form) for name, form in self.forms.items()}
+        self._plain = {name for name, form in self.forms.items() if form == Form(self.views[name].shape)}
 
     def read(self, observation: Any, info: Info, names: Sequence[str]) -> dict[str, Array]:
         views = {}
@@ -122,6 +123,13 @@ class ViewReader:
 
     def _encode(self, name: str, value: Any) -> Array:
         form, shape = self.forms[name], self.views[name].shape
+        if (
+            name in self._plain
+            and type(value) is np.ndarray
+            and value.shape == shape
+            and value.dtype != object
+        ):
+            return value
         try:
             # A vector may come with more axes, or fewer, than its space says.
             view = form.encode(
@@ -133,10 +141,10 @@ class ViewReader:
                 f"The environment gave a view {name!r} that does not fit its space: {error}."
             ) from None
 
-    def legal(self, observation: Any, info: Info, actions: int) -> Sequence[int]:
+    def legal(self, observation: Any, info: Info, actions: int) -> Sequence[int] | None:
         mask = observation[MASK] if MASK in self._observed else info.get(MASK)
         if mask is None:
-            return range(actions)
+            return None
         if np.size(mask) != actions:
             raise InputError(f"The {MASK} has {np.size(mask)} entries, but there are {actions} actions.")
         legal: list[int] = np.flatnonzero(mask).tolist()

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ..environment import Array, EnvSpec, Observation
 from ..errors import TrainingError
+from ..hardware import send
 from ..memory import Memory
 from ..networks import Network
 from ..optimisers import LearnerSettings, Optimiser
@@ -91,13 +92,14 @@ class Regressor:
             self._scaler.observe(targets[weights > 0])
             targets = self._scaler.shrink(targets).where(weights > 0, 0.0)
         device = self._network.device
-        views = {name: observation.views[name].to(device) for name in self.inputs}
-        targets, weights = targets.to(device), weights.to(device)
+        views = {name: send(observation.views[name], device) for name in self.inputs}
+        targets, weights = send(targets, device), send(weights, device)
         self._network.observe(views)
         for rows in self._optimiser.minibatches(views):
-            rows = rows.to(device)
+            rows = send(rows, device)
             outputs = self._network({name: view.index_select(0, rows) for name, view in views.items()})
-            loss = (weights[rows] * (self._combined(outputs) - targets[rows]).square()).mean()
+            errors = self._combined(outputs) - targets.index_select(0, rows)
+            loss = (weights.index_select(0, rows) * errors.square()).mean()
             self._optimiser.descend(loss, self._rate, steps)
 
     @torch.no_grad()

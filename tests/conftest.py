@@ -1,3 +1,4 @@
+import os
 from functools import cache
 
 import pytest
@@ -5,6 +6,7 @@ from hypothesis import settings
 
 import teacher_student
 
+os.environ["OMP_NUM_THREADS"] = "1"  # before torch loads: each core runs tests of its own
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

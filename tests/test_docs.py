@@ -3,6 +3,8 @@ import runpy
 import tomllib
 from pathlib import Path
 
+from helpers import command
+
 import teacher_student
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -31,3 +33,18 @@ def test_the_poker_example_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(example("python", "poker.md"), {})
     assert len(capsys.readouterr().out.split(",")) == 2
+
+
+def test_the_example_of_ones_own_loop_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(example("python", "shipping.md"), {})
+    assert float(capsys.readouterr().out) > 50  # random play lasts 22 steps
+
+
+def test_the_tutorial_can_be_followed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("coin.py").write_text(example("python", "tutorial.md"))
+    Path("coin.toml").write_text(example("toml", "tutorial.md"))
+    for line in re.findall("^teacher-student (.*)", (DOCS / "tutorial.md").read_text("utf-8"), re.MULTILINE):
+        assert command(*line.split()).exit_code == 0, line
+    assert teacher_student.evaluate("runs/coin", episodes=1000, trust_code=True).return_mean > 0.5

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
-from helpers import same_state, set_up
+from helpers import metrics, same_state, set_up, train
 from teacher_student.envs.poker.rules import KUHN, LEDUC
 from teacher_student.envs.poker.tree import build_tree
 
@@ -28,14 +28,20 @@ def score(tmp_path, *source, **options):
         ("regret", {"teacher.view": []}, 0.02),
         ("regret", {"teacher.regrets.kind": "network", "teacher.critic.kind": "network"}, 0.06),
         ("mirror-descent", {}, 0.2),
-        ("policy-gradient", {}, 0.2),
     ],
 )
 def test_kuhn_is_learned_from_played_hands(teacher, overrides, bound, tmp_path):
-    hands = 500_000 if teacher == "policy-gradient" else 80_000  # its self-play circles before it settles
-    result = score(tmp_path, "kuhn", {"env.count": 256, **overrides}, teacher=teacher, steps=hands)
+    result = score(tmp_path, "kuhn", {"env.count": 256, **overrides}, teacher=teacher, steps=80_000)
     assert result.exploitability < bound  # uniform play has 0.458
-    assert result.hands == result.env_steps == hands
+    assert result.hands == result.env_steps == 80_000
+
+
+def test_policy_gradient_circles_the_equilibrium_of_kuhn(tmp_path):
+    """Where on the circle it ends depends on rounding, so its whole second half is judged."""
+    rows = metrics(train(tmp_path, "kuhn", {"env.count": 256}, teacher="policy-gradient", steps=500_000))
+    late = [float(row["exploitability"]) for row in rows[len(rows) // 2 :]]
+    assert min(late) < 0.1
+    assert sum(late) / len(late) < 0.25  # uniform play has 0.458
 
 
 @pytest.mark.parametrize(("id", "value"), [("kuhn", -1 / 18), ("leduc", -0.085606)])

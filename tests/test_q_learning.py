@@ -55,7 +55,7 @@ def test_q_with_memory_solves_a_maze_from_the_students_views(tmp_path):
 
 @given(st.lists(st.integers(1, 12), min_size=1), st.integers(1, 30))
 def test_replay_keeps_the_newest_that_fit(sizes, capacity):
-    replay = Replay(capacity, seed=0)
+    replay = Replay(capacity, seed=0, from_state=None)
     for number, size in enumerate(sizes):
         replay.add(number, size)
     fitting = [number for number in range(len(sizes)) if sum(sizes[number:]) <= capacity]

@@ -19,7 +19,7 @@ import pong
 import rates
 from measuring import measure, new_folder, print_header, print_row, score
 
-PEER_SEED, LEDUC_SEEDS, LEDUC_HANDS = 31, (31, 32, 33), 100_000
+PEER_SEED, LEDUC_SEEDS, LEDUC_HANDS = 31, (31, 32, 33), 140_000
 PIXEL_PPO_STEPS = 1_470_000  # what rl_games publishes for +20
 
 

@@ -43,7 +43,7 @@ UNSEEN_SEEDS = {
     "pong-privileged": (25, 26, 27),
     "pong": (28, 29, 30),
     "pong-flicker": (13, 14, 15),
-    "sticky": (16, 17, 18),
+    "sticky": (34, 35, 36),
 }
 OTHER_SEEDS = (10, 11, 12)
 

@@ -19,16 +19,17 @@ import teacher_student
 from teacher_student.parallel import open_env
 from teacher_student.policy import Policy
 
-COPIES, ENOUGH, MOST_STEPS, MOST_DAGGER_STEPS = 16, 19.0, 1_000_000, 400_000
+COPIES, ENOUGH, MOST_STEPS, MOST_DAGGER_STEPS = 16, 19.0, 800_000, 400_000
+# The best of the sets that were tried on seed 100.
 SETTINGS = {
-    "n_steps": 128,
-    "batch_size": 512,
-    "n_epochs": 8,
+    "n_steps": 64,
+    "batch_size": 256,
+    "n_epochs": 4,
     "gamma": 0.99,
-    "gae_lambda": 0.9,
-    "ent_coef": 0.01,
+    "gae_lambda": 0.8,
+    "ent_coef": 0.003,
 }
-RATE, HIDDEN = 1e-3, [128, 128, 128]
+RATE, HIDDEN = 2e-3, [128, 128]
 STORED, ROUND, UPDATES, MINIBATCH = 32_000, 128, 14, 512
 
 

@@ -25,6 +25,8 @@ def implied_settings(folder: Path, table: dict[str, Any]) -> dict[str, Any]:
     implied: dict[str, Any] = {}
     with suppress(OSError, ValueError, LookupError, TypeError):  # opening the run reports any damage
         format, teacher = json.loads((folder / SUMMARY_FILE).read_bytes())["format"], table["teacher"]["name"]
+        if format <= 3:
+            implied["student.reuse_from"] = 0.0
         if format <= 2 and teacher == "mirror-descent":
             implied["teacher.critic.standardise_returns"] = False
         if format == 1:
@@ -67,6 +69,6 @@ def reading(file: Path, otherwise: str = f"does not match {CONFIG_FILE}") -> Ite
 
 def _passes_through_a_plug_in(error: Exception) -> bool:
     """Whether any of its frames is neither this package's nor that of a library that reads for it."""
-    modules = (frame.f_globals["__name__"] for frame, _ in traceback.walk_tb(error.__traceback__))
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
     own = {"teacher_student", "torch", "numpy", "safetensors", *sys.stdlib_module_names}
     return not {module.partition(".")[0] for module in modules} <= own

@@ -9,13 +9,12 @@ from typing import Any
 
 from ..config import OutputSettings
 from ..errors import needing
-from ..files import writing
 from ..game_tree import exploitability
 from ..loop import Loop
 from .folder import CURVE_FILE, Run
 from .metrics import METRICS_FILE, MetricsWriter, Row
 from .progress import ProgressDisplay
-from .saving import save_run
+from .saving import replacing, save_run
 from .stopping import stopping_gently
 
 _LEAST_SECONDS, _TRAINING_PER_SAVING = 30.0, 100  # between automatic checkpoints
@@ -100,5 +99,5 @@ def _draw(run: Run, rows: list[Row]) -> None:
     from .curves import draw_curves  # matplotlib is slow to import, and training should start at once
 
     if rows:
-        with writing(run.path / CURVE_FILE):
-            draw_curves([(run, rows)], run.path / CURVE_FILE)
+        with replacing(run.path, [CURVE_FILE]) as drafts:
+            draw_curves([(run, rows)], drafts / CURVE_FILE)

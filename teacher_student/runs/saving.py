@@ -70,7 +70,7 @@ def save_run(run: Run, loop: Loop, metrics: Mapping[str, Any]) -> None:
         "versions": {package: version(package) for package in _PACKAGES},
         "hardware": describe_hardware(),
     }
-    with _replacing(run.path, [CHECKPOINT_FILE, TEACHER_FILE, STUDENT_FILE, SUMMARY_FILE]) as drafts:
+    with replacing(run.path, [CHECKPOINT_FILE, TEACHER_FILE, STUDENT_FILE, SUMMARY_FILE]) as drafts:
         _write(drafts / CHECKPOINT_FILE, state, {METADATA_KEY: json.dumps({**summary, "metrics": metrics})})
         _write(drafts / TEACHER_FILE, lasting(part(state, "teacher")))
         _write(drafts / STUDENT_FILE, weights)
@@ -78,7 +78,7 @@ def save_run(run: Run, loop: Loop, metrics: Mapping[str, Any]) -> None:
 
 
 def replace_text(file: Path, text: str) -> None:
-    with _replacing(file.parent, [file.name]) as drafts:
+    with replacing(file.parent, [file.name]) as drafts:
         (drafts / file.name).write_text(text, encoding="utf-8", newline="")
 
 
@@ -92,7 +92,8 @@ def read_checkpoint(path: Path) -> tuple[State, dict[str, Any], dict[str, Any]]:
 
 
 @contextmanager
-def _replacing(folder: Path, names: list[str]) -> Iterator[Path]:
+def replacing(folder: Path, names: list[str]) -> Iterator[Path]:
+    """A folder to write these files in. They then take the place of the run's."""
     drafts = folder / _DRAFTS
     shutil.rmtree(drafts, ignore_errors=True)  # of a process that was killed
     try:

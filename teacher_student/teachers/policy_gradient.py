@@ -98,6 +98,7 @@ class PolicyGradientSettings(RuleSettings):
     family_defaults = {
         "task": task_defaults("student", "teacher.critic"),
         "poker": poker_defaults("student", "teacher.critic"),
+        "atari": {"student.epochs": 3},
     }
 
     def build(self, classroom: Classroom) -> "PolicyGradient":

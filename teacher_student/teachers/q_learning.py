@@ -54,6 +54,9 @@ class QLearningSettings(TeacherSettings):
         "atari": {
             **COPYING_ATARI,
             "rollout.handover": [0.55, 0.75],
+            "student.reuse_from": 0.4,
+            "student.temperature": 0.5,
+            "teacher.replay_size": 50_000,  # with more, the first bad games hold it back for longer
             "teacher.exploration": 0.05,
             "teacher.n_steps": 10,
             "teacher.replays": 8,

@@ -8,6 +8,7 @@ from measuring import measure, new_folder, print_header, print_row, score
 
 STEPS = 300_000  # while the score still climbs, so that a difference shows
 SHARED = ["student.epochs=2", "student.reuse=8", "student.lifetime=256"]
+SHARED += ["teacher.discount=0.99", "teacher.gae_lambda=0.8", "teacher.value_lambda=0.8"]
 ARMS = {"dropped": SHARED, "refreshed": [*SHARED, "student.refresh=1024"]}
 
 

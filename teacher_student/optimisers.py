@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Literal
 
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
-from .hardware import has_native_bfloat16
+from .hardware import has_native_bfloat16, one_thread
 from .history import LAST_ACTION, PLACE
 from .networks import Network, NetworkSettings
 from .recurrence import Sequences
@@ -16,6 +17,8 @@ from .seeds import derive_seed
 from .settings import Count, Whole
 from .state import State, join
 from .update_rules import SGD, Adam, Muon, RMSProp, Rule, Slot, clip_norm
+
+_SMALL_UPDATE = 5_000_000  # weights × rows
 
 
 class LearnerSettings(NetworkSettings):
@@ -58,6 +61,8 @@ class Optimiser:
         self._warm_up_steps, self._peak = 0.0, 1.0
         self._recurrent = network.recurrence is not None
         self._parameters = list(network.parameters())
+        products = settings.minibatch * sum(parameter.numel() for parameter in self._parameters)
+        self._is_small = products < _SMALL_UPDATE and not (network.convolutional or network.plug_in)
         self._rules = [
             (rule, [(parameter, rule.start(parameter.detach())) for parameter in parameters])
             for rule, parameters in _update_rules(settings, network)
@@ -81,6 +86,10 @@ class Optimiser:
         if not self._recurrent:
             return None
         return Sequences(views[PLACE], views[LAST_ACTION], self._settings.sequence_length)
+
+    def threads(self) -> AbstractContextManager[None]:
+        """To fit in. Sharing a small update among threads costs more than it gains."""
+        return one_thread() if self._is_small else nullcontext()
 
     def ease_in(self, steps: float, peak: float) -> None:
         """Let the rate rise from zero in so many steps, to the share `peak` of what it would be."""

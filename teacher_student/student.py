@@ -130,7 +130,11 @@ class Student:
 
         They are on its device: nothing here waits for that, unless it has memory or a reservoir.
         """
-        settings, targets = self._settings, self._own(targets, steps)
+        with self._optimiser.threads():
+            return self._learn(self._own(targets, steps), steps, refreshed)
+
+    def _learn(self, targets: Targets, steps: int, refreshed: Iterator[Targets] | None) -> dict[str, Tensor]:
+        settings = self._settings
         self.policy.network.observe(targets.inputs.views)
         if settings.buffer == "reservoir":
             measured = self._reuse(targets, settings.reservoir_updates, steps, compare=True)

@@ -150,6 +150,8 @@ def test_frames_are_those_of_opencv(game, size, crop, resize, slack):
         screens = [plain.step(action) and plain._ale.getScreenGrayscale() for _ in range(4)]
         merged = np.maximum(*screens[2:])[crop[0] : len(screens[0]) - crop[1]]
         assert (
-            abs(ours.frame() - cv2.resize(merged, (size, size), interpolation=method).astype(int)).max()
+            abs(
+                ours.screen.frame() - cv2.resize(merged, (size, size), interpolation=method).astype(int)
+            ).max()
             <= slack
         )

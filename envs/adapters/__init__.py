@@ -21,7 +21,7 @@ from .batch import Batch, Game
 if TYPE_CHECKING:
     from teacher_student.game_tree import GameTree
 
-_SLOW_STEP = 1e-4  # seconds; below it, passing orders costs about what a second core gains
+_SLOW_STEP = 4e-5  # seconds; below it, passing orders costs about what a second core gains
 # rlcard's name for each poker game, by the id that plays it, less any version.
 _POKER = {
     "rlcard:leduc-holdem": "leduc-holdem",
@@ -41,7 +41,7 @@ class AdapterSettings(EnvSettings):
     count: Count = Field(default_factory=lambda given: 512 if _poker_name(given.get("id", "")) else 16)
     """Copies that are stepped together. Default: 512 for poker, else 16."""
     workers: Whole = 0
-    """Processes that step them, this one included; 0 for one per core if a step takes over 0.1 ms."""
+    """Processes that step them, this one included; 0 for one per core if a step takes over 40 µs."""
     time_limit: Count = 100_000
     """Steps after which an episode is truncated, if it has not ended by itself."""
 

@@ -16,8 +16,8 @@ _RAM_BYTES = 128
 class Atari:
     def __init__(self, settings: AtariSettings, count: int, views: Sequence[str] | None) -> None:
         self.count = count
-        self._render = views is None or "pixels" in views
-        self._emulators = [Emulator(settings, self._render) for _ in range(count)]
+        render = views is None or "pixels" in views
+        self._emulators = [Emulator(settings, render) for _ in range(count)]
         pixels = ViewSpec((settings.frame_size, settings.frame_size, settings.stack), "uint8")
         offered = {"pixels": pixels, "ram": ViewSpec((_RAM_BYTES,), "uint8")}
         if settings.game == "pong":
@@ -78,12 +78,8 @@ class Atari:
         emulator = self._emulators[index]
         emulator.read_ram(self._ram[index, -1])
         black = emulator.flickers()  # drawn even with no pixels, so that the views do not change the game
-        if self._render:
-            stack = self._pixels[index]
-            # Frames are the last axis, so moving every byte down by one ages them all in one copy.
-            flat = stack.reshape(-1)
-            flat[:-1] = flat[1:]
-            stack[..., -1] = 0 if black else emulator.frame()
+        if emulator.screen:
+            emulator.screen.push(self._pixels[index], black)
 
     def _observe(self) -> Observation[Array]:
         views = self._observation.views

@@ -32,11 +32,11 @@ class Emulator:
 
         # Episodes begin from this copy: quicker than a reset, and free of anything played before.
         self._start = ale.cloneState(include_rng=True)
-        self._screen = None
+        self.screen = None
         if render:
             from .screen import Screen  # Numba is slow to import
 
-            self._screen = Screen(ale, settings)
+            self.screen = Screen(ale, settings)
         self._random = random.Random()
         self._held = Action.NOOP
 
@@ -48,8 +48,8 @@ class Emulator:
         noops = self._random.randint(1, self._settings.max_noops) if self._settings.max_noops else 0
         for _ in range(noops):
             ale.act(Action.NOOP)
-        if self._screen:
-            self._screen.begin(played=noops > 0)
+        if self.screen:
+            self.screen.begin(played=noops > 0)
 
     def step(self, action: int) -> tuple[float, bool, bool]:
         """The reward, and whether the episode terminated or was truncated."""
@@ -59,15 +59,10 @@ class Emulator:
             if not sticky or self._random.random() >= sticky:
                 self._held = chosen
             reward += ale.act(self._held)  # a finished game stands still
-            if remaining < 2 and self._screen:
-                self._screen.capture(remaining)
+            if remaining < 2 and self.screen:
+                self.screen.capture(remaining)
         terminated = ale.game_over(with_truncation=False)
         return reward, terminated, not terminated and ale.getEpisodeFrameNumber() >= settings.max_frames
-
-    def frame(self) -> Array:
-        """The newest frame, [size, size]."""
-        assert self._screen
-        return self._screen.frame()
 
     def picture(self) -> Array:
         """In colour, as the console last drew it."""

@@ -62,6 +62,17 @@ class Screen:
         _redraw(self._frame, self._stale, self._grey[0], self._grey[self._merges], *taps)
         return self._frame
 
+    def push(self, stack: Array, black: bool) -> None:
+        """Age a [size, size, frames] stack by one step, and end it with the newest frame."""
+        frame = self.frame()
+        frame = np.zeros_like(frame) if black else frame
+        if stack.shape[2] == 4:  # the usual case: a pixel's four frames are one word
+            _push(stack.reshape(-1).view("<u4"), frame.reshape(-1))
+        else:
+            flat = stack.reshape(-1)  # frames are the last axis, so one copy ages them all
+            flat[:-1] = flat[1:]
+            stack[..., -1] = frame
+
     def _absorb(self, age: int) -> bool:
         reach = self._row_reach, self._column_reach
         return _absorb(self._words, self._kept[age], self._palette, self._grey[age], self._stale, *reach)
@@ -118,6 +129,12 @@ def _absorb(
                     for x in range(column_reach[word, 0], column_reach[word, 1]):
                         stale[y, x] = True
     return True
+
+
+@njit(cache=True)
+def _push(words: Array, frame: Array) -> None:
+    for index in range(len(words)):
+        words[index] = words[index] >> 8 | np.uint32(frame[index]) << 24
 
 
 @njit(cache=True)

@@ -95,12 +95,13 @@ class Regressor:
         views = {name: send(observation.views[name], device) for name in self.inputs}
         targets, weights = send(targets, device), send(weights, device)
         self._network.observe(views)
-        for rows in self._optimiser.minibatches(views):
-            rows = send(rows, device)
-            outputs = self._network({name: view.index_select(0, rows) for name, view in views.items()})
-            errors = self._combined(outputs) - targets.index_select(0, rows)
-            loss = (weights.index_select(0, rows) * errors.square()).mean()
-            self._optimiser.descend(loss, self._rate, steps)
+        with self._optimiser.threads():
+            for rows in self._optimiser.minibatches(views):
+                rows = send(rows, device)
+                outputs = self._network({name: view.index_select(0, rows) for name, view in views.items()})
+                errors = self._combined(outputs) - targets.index_select(0, rows)
+                loss = (weights.index_select(0, rows) * errors.square()).mean()
+                self._optimiser.descend(loss, self._rate, steps)
 
     @torch.no_grad()
     def follow(self, leader: "Regressor", rate: float) -> None:

@@ -7,6 +7,9 @@ if TYPE_CHECKING:
     from .config import load_config
     from .errors import InputError, TrainingError
     from .evaluation import evaluate
+    from .experiments.comparing import compare
+    from .experiments.reproducing import reproduce
+    from .experiments.sweeping import sweep
     from .offline.fitting import fit
     from .offline.labelling import label
     from .presets import list_presets
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
 __all__ = [
     "InputError",
     "TrainingError",
+    "compare",
     "evaluate",
     "export",
     "fit",
@@ -32,7 +36,9 @@ __all__ = [
     "load_config",
     "make_env",
     "plot",
+    "reproduce",
     "resume",
+    "sweep",
     "train",
     "watch",
 ]
@@ -41,6 +47,7 @@ __all__ = [
 _MODULES = {
     "InputError": ".errors",
     "TrainingError": ".errors",
+    "compare": ".experiments.comparing",
     "evaluate": ".evaluation",
     "export": ".runs.export",
     "fit": ".offline.fitting",
@@ -52,7 +59,9 @@ _MODULES = {
     "load_config": ".config",
     "make_env": ".registry",
     "plot": ".runs.curves",
+    "reproduce": ".experiments.reproducing",
     "resume": ".runs.resuming",
+    "sweep": ".experiments.sweeping",
     "train": ".runs.training",
     "watch": ".watching",
 }

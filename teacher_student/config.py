@@ -1,7 +1,7 @@
 """A run's whole configuration: read from a preset or a file, overridden, checked, and written back."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import tomli_w
 from pydantic import ConfigDict, Field, NonNegativeFloat, SerializeAsAny
@@ -46,6 +46,9 @@ class Config(Settings):
     steps: Count = 250_000
     """The most decisions taken for learning, summed over all environments and whoever acts. Poker counts
     hands, and the terminal histories that a teacher visits in the game tree."""
+    stop_at: float | Literal["never"] = "never"
+    """End the run early, once the student [reaches](experiments.md#thresholds) this score or
+    exploitability."""
     env: SerializeAsAny[EnvSettings]
     rollout: RolloutSettings = RolloutSettings()
     student: StudentSettings = StudentSettings()
@@ -94,7 +97,12 @@ def load_config(
         check_trust([config.env.named_code], folder, trust_code)
     if config.steps < config.env.count and not config.env.plays_hands:
         raise InputError(f"steps ({config.steps}) must be at least env.count ({config.env.count}).")
-    return resolve_student(config, config.env.describe(config.views))
+    spec = config.env.describe(config.views)
+    if config.stop_at != "never" and spec.seats > 1 and not config.env.game_tree():
+        raise InputError(
+            f"stop_at cannot be used in {config.env.id}: self-play's score says nothing of skill."
+        )
+    return resolve_student(config, spec)
 
 
 def parse_config(table: Table, open_teacher: bool = True) -> Config:

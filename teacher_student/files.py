@@ -21,9 +21,9 @@ def writing(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def new_file(path: Path) -> Iterator[Path]:
+def new_file(path: Path, replace: bool = False) -> Iterator[Path]:
     """A draft in a folder of its own, which becomes `path` if all goes well."""
-    if os.path.lexists(path):
+    if os.path.lexists(path) and not replace:
         raise InputError(f"{path} already exists. Choose another name.")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -35,7 +35,7 @@ def new_file(path: Path) -> Iterator[Path]:
         yield draft
         with writing(path):
             draft.chmod(mode)  # safetensors makes a file private
-            draft.rename(path)
+            draft.replace(path)
 
 
 def free_name(path: Path) -> Path:

@@ -36,19 +36,24 @@ def check_memory(config: Config, spec: EnvSpec, plays: bool = True) -> None:
     needs = list(_needs(config, spec) if plays else _needs_of("student", config.student, config, spec))
     for device in {choose_device(need.device) for need in needs}:
         here = [need for need in needs if choose_device(need.device) == device]
-        if (total := sum(need.size for need in here)) > (room := _room_on(device)):
+        if (total := sum(need.size for need in here)) > (room := room_on(device)):
             raise InputError(
                 f"These settings need about {decimal(total)} of memory, and the {device} has "
                 f"{decimal(room)}. The largest part, {decimal(max(here).size)}, is for {max(here).cause}."
             )
 
 
+def bytes_needed(config: Config, device: torch.device) -> int:
+    needs = _needs(config, config.env.describe(config.views))
+    return sum(need.size for need in needs if choose_device(need.device) == device)
+
+
 def _needs(config: Config, spec: EnvSpec) -> Iterator[Need]:
     step = config.env.count * _row_bytes(spec, config.views)
-    length = min(config.rollout.length, config.steps // config.env.count)
+    length = min(config.rollout.length, turns := config.steps // config.env.count)
     length = _DECISIONS_PER_HAND if config.env.plays_hands else length + 1
     yield Need(2 * length * step, "a rollout (env.count × rollout.length)")
-    yield Need(config.student.refresh * step, "stored experience (env.count × student.refresh)")
+    yield Need(min(config.student.refresh, turns) * step, "stored experience (env.count × student.refresh)")
     yield from _needs_of("student", config.student, config, spec)
     yield from _needs_of("teacher", config.teacher, config, spec)
 
@@ -88,7 +93,7 @@ def _row_bytes(spec: EnvSpec, views: Sequence[str]) -> int:
     return shown + 5 * spec.actions + 16
 
 
-def _room_on(device: torch.device) -> int:
+def room_on(device: torch.device) -> int:
     if device.type == "cuda":
         return int(torch.cuda.get_device_properties(device).total_memory)
     limits = [int(psutil.virtual_memory().total)]

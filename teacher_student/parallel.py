@@ -33,6 +33,7 @@ from .environment import (
 )
 from .errors import InputError, TrainingError
 
+CORES_VARIABLE = "TEACHER_STUDENT_CORES"  # how a sweep tells a run its share of the machine
 _TIMED_STEPS = 9
 
 
@@ -68,6 +69,8 @@ def seconds_per_step(env: Environment) -> float:
 
 
 def usable_cores() -> int:
+    if share := os.environ.get(CORES_VARIABLE):
+        return int(share)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

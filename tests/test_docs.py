@@ -48,3 +48,9 @@ def test_the_tutorial_can_be_followed(tmp_path, monkeypatch):
     for line in re.findall("^teacher-student (.*)", (DOCS / "tutorial.md").read_text("utf-8"), re.MULTILINE):
         assert command(*line.split()).exit_code == 0, line
     assert teacher_student.evaluate("runs/coin", episodes=1000, trust_code=True).return_mean > 0.5
+
+
+def test_the_example_of_a_sweep_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(example("python", "experiments.md"), {})
+    assert capsys.readouterr().out.split()[::2] == ["student.epochs=1", "student.epochs=4"]

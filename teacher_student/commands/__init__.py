@@ -3,6 +3,7 @@
 import click
 
 from ..errors import InputError, TrainingError
+from .compare import compare
 from .evaluate import evaluate
 from .export import export
 from .fit import fit
@@ -10,8 +11,10 @@ from .label import label
 from .listing import list_names
 from .play import play
 from .plot import plot
+from .reproduce import reproduce
 from .resume import resume
 from .show import show
+from .sweep import sweep
 from .train import train
 from .watch import watch
 
@@ -33,7 +36,10 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[train, resume, evaluate, watch, play, plot, export, label, fit, list_names, show],
+    commands=[
+        *(train, resume, evaluate, watch, play, plot, export, label, fit),
+        *(sweep, compare, reproduce, list_names, show),
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="teacher-student")

@@ -1,10 +1,15 @@
-"""The options that choose a configuration, shared by the commands that take one."""
+"""The options that several commands share."""
 
+import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import reduce
 from typing import Any
 
 import click
+
+_Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+_OUTER_COMMA = re.compile(r",(?![^\[]*\])")
 
 
 def parse_value(text: str) -> Any:
@@ -15,7 +20,7 @@ def parse_value(text: str) -> Any:
     except tomllib.TOMLDecodeError:
         pass
     if text.startswith("[") and text.endswith("]"):
-        return [parse_value(item) for item in text[1:-1].split(",")]
+        return [parse_value(item) for item in _OUTER_COMMA.split(text[1:-1]) if item.strip()]
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
     try:
@@ -24,14 +29,16 @@ def parse_value(text: str) -> Any:
         return text
 
 
-def _overrides(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
-    overrides = {}
+def parse_pairs(pairs: tuple[str, ...], form: str) -> Iterator[tuple[str, str]]:
     for pair in pairs:
         key, equals, text = pair.partition("=")
         if not equals:
-            raise click.BadParameter(f"{pair!r} should look like KEY=VALUE, as in student.epochs=2.")
-        overrides[key.strip()] = parse_value(text)
-    return overrides
+            raise click.BadParameter(f"{pair!r} should look like {form}.")
+        yield key.strip(), text
+
+
+def _overrides(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
+    return {key: parse_value(text) for key, text in parse_pairs(pairs, "KEY=VALUE, as in student.epochs=2")}
 
 
 trust_option = click.option(
@@ -51,14 +58,19 @@ out_option = click.option(
 )
 
 
-def configuration_options(command: Callable[..., None]) -> Callable[..., None]:
-    options = [
-        click.option("--teacher", metavar="NAME", help="Use this teacher, with its own defaults."),
-        set_option,
-        seed_option,
-        click.option("--steps", type=parse_value, metavar="N", help="Environment steps to learn from."),
-        trust_option,
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+def _together(*options: _Decorator) -> _Decorator:
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+configuration_options = _together(
+    click.option("--teacher", metavar="NAME", help="Use this teacher, with its own defaults."),
+    set_option,
+    seed_option,
+    click.option("--steps", type=parse_value, metavar="N", help="Environment steps to learn from."),
+    trust_option,
+)
+cluster_options = _together(
+    click.option("--out", metavar="DIR", help="The folder for the runs.  [default: under runs/]"),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
+    click.option("--cores", metavar="N", type=int, help="For each run.  [default: 1, or a GPU's share]"),
+)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,11 +15,13 @@ from ..environment import Array
 from ..errors import InputError, unknown
 from ..files import free_name, new_file, writing
 from .folder import Run, open_run
-from .metrics import METRICS_FILE, Row, read_metrics
+from .formats import METRICS_FILE
+from .metrics import Row, read_metrics
 
 _SMOOTHING = 9  # rows
 _SCORE = "return_mean"
 Curve = tuple[Run, Sequence[Row]]
+Dashes = Literal["-", "--", ":"]
 
 
 def plot(
@@ -52,6 +54,11 @@ def picture_type(path: Path) -> str:
     return kind
 
 
+def line_style(index: int) -> tuple[str, Dashes]:
+    """A colour, and dashes for when the colours come round again."""
+    return f"C{index}", get_args(Dashes)[index // 10 % 3]
+
+
 def draw_curves(curves: Sequence[Curve], path: Path, x: str = "steps", metric: str | None = None) -> None:
     """Runs share a panel if they have the same game and units."""
     panels: dict[tuple[str, str, str], list[Curve]] = {}
@@ -74,11 +81,11 @@ def _draw_panel(axes: Axes, curves: Sequence[Curve], x: str, column: str, named:
     keys, labels = [], []
     for index, (run, rows) in enumerate(curves):
         columns = {name: np.array([row[name] for row in rows], float) for name in rows[0]}
-        across, up, colour = columns[x], columns[column], f"C{index}"
+        across, up, (colour, dashes) = columns[x], columns[column], line_style(index)
         if column == _SCORE:
             axes.plot(across, up, ".", color=colour, alpha=0.3 / len(curves) ** 0.5)
             across, up = across[columns["episodes"] > 0], _smooth(up, columns["episodes"])
-        keys += axes.plot(across, up, color=colour, linestyle=["-", "--", ":"][index // 10 % 3])
+        keys += axes.plot(across, up, color=colour, linestyle=dashes)
         labels.append(str(run.path))
     if not any(line.get_xydata().size for line in keys):  # type: ignore[union-attr]
         axes.text(0.5, 0.5, "No episode ended", ha="center", transform=axes.transAxes)

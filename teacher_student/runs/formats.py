@@ -17,6 +17,7 @@ from ..forms import Form
 FORMAT = 4
 CONFIG_FILE = "config.toml"
 SUMMARY_FILE = "run.json"
+METRICS_FILE = "metrics.csv"
 METADATA_KEY = "teacher-student"  # in a safetensors file
 
 

@@ -14,7 +14,6 @@ from ..loop import Iteration
 from .formats import reading
 from .saving import replace_text
 
-METRICS_FILE = "metrics.csv"
 _ROWS = 200  # at most, however long the run
 Row = dict[str, float | None]
 

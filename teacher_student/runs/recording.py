@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from ..config import OutputSettings
@@ -12,7 +13,9 @@ from ..errors import needing
 from ..game_tree import exploitability
 from ..loop import Loop
 from .folder import CURVE_FILE, Run
-from .metrics import METRICS_FILE, MetricsWriter, Row
+from .formats import METRICS_FILE
+from .levels import first_to_reach, own_curve
+from .metrics import MetricsWriter, Row
 from .progress import ProgressDisplay
 from .saving import replacing, save_run
 from .stopping import stopping_gently
@@ -35,6 +38,13 @@ def record(
     def examine() -> Row:
         return {"exploitability": exploitability(tree, tree.policy_of(loop.student.policy))} if tree else {}
 
+    @lru_cache(1)  # only a new row can change the answer
+    def has_arrived(rows: int) -> bool:
+        if config.stop_at == "never":
+            return False
+        curve = own_curve(metrics.rows[:rows], run.spec.seats)
+        return first_to_reach(curve, config.stop_at, less_is_better=tree is not None) is not None
+
     with ExitStack() as stack:
         stop = stack.enter_context(stopping_gently())
         metrics = MetricsWriter(run.path / METRICS_FILE, config, examine, earlier_metrics)
@@ -44,7 +54,7 @@ def record(
             checkpoints.save(run)
         display = progress and stack.enter_context(closing(ProgressDisplay(config.steps, run.shown)))
         try:
-            for iteration in loop:
+            while not has_arrived(len(metrics.rows)) and (iteration := next(loop, None)):
                 seconds = time.perf_counter() - started
                 run = replace(
                     run,

@@ -4,9 +4,8 @@ import logging
 import os
 import time
 from dataclasses import replace
-from pathlib import Path
 
-from ..config import parse_config
+from ..config import Config, parse_config
 from ..errors import InputError
 from ..offline.fitting import reopen_loop
 from ..references import check_trust, is_trusted, named_code
@@ -45,22 +44,28 @@ def resume(
         config = parse_config((moved_to(table, device) if device else table) | changes, not opened.fitted_to)
         if config.steps != opened.config.steps:
             _check_extension(opened, config.steps)
-        state, figures, metrics = read_checkpoint(opened.path)
-        resumed = replace(replace(opened, **figures), config=config, finished=False)
-        trusted = is_trusted(run, trust_code)
-        with reopen_loop(resumed) if resumed.fitted_to else open_loop(config, trusted) as loop:
-            if config.student.start_from:
-                loop.student.hold_on(config.student.warm_up * config.steps, config.student.rate_share)
-            with reading(opened.path / CHECKPOINT_FILE):
-                loop.set_state(state)
-            del state  # it keeps the whole file mapped
-            if loop.restarted:
-                message = "%s cannot be put back as it was, so its episodes restart: this is not exact."
-                logging.getLogger(__package__).warning(message, config.env.id)
-                resumed = replace(resumed, restarted_at=[*resumed.restarted_at, loop.steps])
-            if changes or device:
-                replace_text(Path(run, CONFIG_FILE), config.to_toml())
-            return record(replace(resumed, trained_here=trusted), loop, started, progress, metrics)
+        return go_on(opened, config, started, progress, is_trusted(run, trust_code), bool(changes or device))
+
+
+def go_on(
+    run: Run, config: Config, started: float, progress: bool, trusted: bool, changed: bool = False
+) -> Run:
+    """The caller holds the run's lock. A `changed` configuration takes the stored one's place."""
+    state, figures, metrics = read_checkpoint(run.path)
+    resumed = replace(replace(run, **figures), config=config, finished=False)
+    with reopen_loop(resumed) if resumed.fitted_to else open_loop(config, trusted) as loop:
+        if config.student.start_from:
+            loop.student.hold_on(config.student.warm_up * config.steps, config.student.rate_share)
+        with reading(run.path / CHECKPOINT_FILE):
+            loop.set_state(state)
+        del state  # it keeps the whole file mapped
+        if loop.restarted:
+            message = "%s cannot be put back as it was, so its episodes restart: this is not exact."
+            logging.getLogger(__package__).warning(message, config.env.id)
+            resumed = replace(resumed, restarted_at=[*resumed.restarted_at, loop.steps])
+        if changed:
+            replace_text(run.path / CONFIG_FILE, config.to_toml())
+        return record(replace(resumed, trained_here=trusted), loop, started, progress, metrics)
 
 
 def _check_extension(run: Run, steps: int) -> None:

@@ -22,7 +22,7 @@ from ..hardware import describe_hardware
 from ..loop import Loop
 from ..state import State, lasting, part
 from .folder import FIGURES, STUDENT_FILE, TEACHER_FILE, Run
-from .formats import CONFIG_FILE, FORMAT, METADATA_KEY, SUMMARY_FILE, check_format, reading
+from .formats import CONFIG_FILE, FORMAT, METADATA_KEY, METRICS_FILE, SUMMARY_FILE, check_format, reading
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 _DRAFTS, _LOCK = ".saving", ".lock"
@@ -45,6 +45,18 @@ def create_folder(config: Config, out: str | os.PathLike[str] | None, name: str)
             return path
     advice = " To go on with that run, use resume." if (path / CHECKPOINT_FILE).exists() else ""
     raise InputError(f"{out} already exists and is not an empty folder. Choose another place.{advice}")
+
+
+def clear_if_unstarted(path: Path) -> None:
+    """Remove what a run wrote before its first checkpoint was whole. It had learned nothing."""
+    with locked(path), writing(path):
+        metrics = path / METRICS_FILE
+        if (path / SUMMARY_FILE).exists() or (metrics.exists() and metrics.stat().st_size):
+            return
+        shutil.rmtree(path / _DRAFTS, ignore_errors=True)
+        for name in (METRICS_FILE, CHECKPOINT_FILE, TEACHER_FILE, STUDENT_FILE, CONFIG_FILE):
+            (path / name).unlink(missing_ok=True)
+    (path / _LOCK).unlink(missing_ok=True)
 
 
 @contextmanager

@@ -40,11 +40,23 @@ def train(
     """
     started = time.perf_counter()
     config = load_config(source, overrides, teacher=teacher, seed=seed, steps=steps, trust_code=trust_code)
-    name = (
-        re.sub(r"[^\w-]+", "-", Path(config.env.id).name)
-        if isinstance(source, Mapping)
-        else Path(source).stem
-    )
+    return begin(config, run_name(source, config), out, started, progress, trust_code)
+
+
+def run_name(source: Source, config: Config) -> str:
+    if isinstance(source, Mapping):
+        return re.sub(r"[^\w-]+", "-", Path(config.env.id).name)
+    return Path(source).stem
+
+
+def begin(
+    config: Config,
+    name: str,
+    out: str | os.PathLike[str] | None,
+    started: float,
+    progress: bool,
+    trust_code: bool,
+) -> Run:
     with open_loop(config, trust_code) as loop:
         earlier = earlier_steps(loop.teacher) + start_student(loop.student, config)
         path = create_folder(config, out, name)  # only now, so that a refusal leaves nothing behind

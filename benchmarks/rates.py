@@ -16,8 +16,8 @@ from measuring import in_turn, new_folder
 import teacher_student
 from teacher_student.game_tree import exploitability
 from teacher_student.loop import Loop
-from teacher_student.parallel import usable_cores
 from teacher_student.runs.training import open_loop
+from teacher_student.stepping.parallel import usable_cores
 
 COPIES = 32
 HIDDEN, MEMORY = [64, 64], 64  # of both sides' separate policy and value networks

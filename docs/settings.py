@@ -11,9 +11,9 @@ from teacher_student.envs.bet import BetSettings
 from teacher_student.envs.poker import NoLimitHoldemSettings, PokerSettings
 
 from teacher_student.config import Config, OutputSettings
+from teacher_student.configuring.registry import list_teachers, teacher_kind
 from teacher_student.environment import EnvSettings
-from teacher_student.optimisers import LearnerSettings
-from teacher_student.registry import list_teachers, teacher_kind
+from teacher_student.networks.optimisers import LearnerSettings
 from teacher_student.rollout import RolloutSettings
 from teacher_student.settings import Settings
 from teacher_student.student import FitSettings, StudentSettings

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .config import load_config
+    from .configuring.registry import list_envs, list_teachers, make_env
     from .errors import InputError, TrainingError
     from .evaluation import evaluate
     from .experiments.comparing import compare
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from .offline.fitting import fit
     from .offline.labelling import label
     from .presets import list_presets
-    from .registry import list_envs, list_teachers, make_env
     from .runs.curves import plot
     from .runs.export import export
     from .runs.folder import load
@@ -52,12 +52,12 @@ _MODULES = {
     "export": ".runs.export",
     "fit": ".offline.fitting",
     "label": ".offline.labelling",
-    "list_envs": ".registry",
+    "list_envs": ".configuring.registry",
     "list_presets": ".presets",
-    "list_teachers": ".registry",
+    "list_teachers": ".configuring.registry",
     "load": ".runs.folder",
     "load_config": ".config",
-    "make_env": ".registry",
+    "make_env": ".configuring.registry",
     "plot": ".runs.curves",
     "reproduce": ".experiments.reproducing",
     "resume": ".runs.resuming",

@@ -6,15 +6,15 @@ from typing import Annotated, Any, Literal
 import tomli_w
 from pydantic import ConfigDict, Field, NonNegativeFloat, SerializeAsAny
 
+from .configuring.references import Table, anchor, check_trust, named_code
+from .configuring.registry import env_kind, teacher_kind
+from .configuring.tables import Source, apply, fill, flatten, locate, read_run, read_table, subtable
 from .environment import EnvSettings, EnvSpec
 from .errors import InputError
 from .networks import ARCHITECTURE
-from .references import Table, anchor, check_trust, named_code
-from .registry import env_kind, teacher_kind
 from .rollout import RolloutSettings
 from .settings import Count, Settings, Whole, dotted_keys, validate
 from .student import StudentSettings
-from .tables import Source, apply, fill, flatten, locate, read_run, read_table, subtable
 from .teachers import Classroom, Teacher, TeacherSettings
 
 DEFAULT_TEACHER = "policy-gradient"

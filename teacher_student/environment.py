@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from pydantic import field_validator
 
 from .errors import InputError, unknown
-from .forms import Form
 from .settings import Count, Settings, Whole
+from .stepping.forms import Form
 
 if TYPE_CHECKING:
     from .evaluation.matches import Opponent

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from .environment import Array, EnvSpec, Observation
-from .history import History
+from .memory.history import History
 from .pooling import row_keys
 from .rollout import Actor, remembers
 

@@ -11,7 +11,7 @@ from torch import Tensor
 from . import distributions
 from .environment import Array, Environment, EnvSettings, Observation, blank_observation, join_observations
 from .hardware import one_thread
-from .history import History, with_history
+from .memory.history import History, with_history
 from .rollout import Actor, Collector, Rollout
 from .seeds import derive_seed, episode_seeds
 from .state import Parts, State, gather, restore

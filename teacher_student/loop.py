@@ -6,13 +6,13 @@ from typing import NamedTuple, Self
 
 import torch
 
+from .buffers.refresh import RefreshingBuffer
 from .config import Config
 from .environment import Environment, EnvSpec
 from .errors import InputError, TrainingError
 from .hands import collector_for
-from .hints import Hints
+from .memory.hints import Hints
 from .policy import Policy
-from .refresh import RefreshingBuffer
 from .rollout import Actor, Rollout
 from .seeds import derive_seed
 from .state import Parts, State, gather, restore

@@ -10,12 +10,12 @@ from . import distributions
 from .environment import Array, EnvSpec, Observation
 from .errors import InputError
 from .hardware import send
-from .history import History
-from .memory import Memory
+from .memory.history import History
+from .memory.recall import Memory
 from .networks import Network, NetworkSettings
-from .plain import read_plain
 from .rollout import Rollout
 from .state import UNDER_WAY, Parts, State, gather, restore
+from .stepping.plain import read_plain
 from .targets import HINTS
 
 

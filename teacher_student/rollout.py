@@ -21,7 +21,7 @@ from .environment import (
     saved_copies,
 )
 from .hardware import one_thread
-from .history import History, with_history
+from .memory.history import History, with_history
 from .seeds import derive_seed, episode_seeds
 from .settings import Count, Fraction, Settings
 from .state import Parts, State, gather, join, observation_from, observation_state, part, restore

@@ -12,13 +12,13 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 from torch import Tensor
 
 from . import distributions
-from .buffer import TargetBuffer
+from .buffers.recent import TargetBuffer
+from .buffers.reservoir import Reservoir
 from .environment import EnvSpec
 from .errors import InputError
 from .hardware import send
-from .optimisers import LearnerSettings, Optimiser
+from .networks.optimisers import LearnerSettings, Optimiser
 from .policy import Policy
-from .reservoir import Reservoir
 from .settings import Count, Fraction, Names, Whole
 from .state import Parts, State, gather, restore
 from .targets import LOSSES, Targets

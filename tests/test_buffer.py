@@ -3,7 +3,7 @@ from helpers import numbered_targets
 from hypothesis import given
 from hypothesis import strategies as st
 
-from teacher_student.buffer import TargetBuffer
+from teacher_student.buffers.recent import TargetBuffer
 
 
 def contents(buffer):

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 import teacher_student
 from teacher_student import InputError, distributions, load_config
 from teacher_student.hands import HandCollector
-from teacher_student.hints import Hints
-from teacher_student.history import LAST_ACTION, PLACE, PLACES, History
 from teacher_student.loop import Loop
-from teacher_student.recurrence import Recurrence, Sequences, sequence_starts
+from teacher_student.memory.hints import Hints
+from teacher_student.memory.history import LAST_ACTION, PLACE, PLACES, History
+from teacher_student.memory.recurrence import Recurrence, Sequences, sequence_starts
 from teacher_student.rollout import Collector
 
 BOTH_CELLS = pytest.mark.parametrize("cell", ["gru", "lstm"])

@@ -8,7 +8,7 @@ from helpers import command
 
 import teacher_student
 from teacher_student import InputError
-from teacher_student.registry import env_settings
+from teacher_student.configuring.registry import env_settings
 
 TASK = """
 from dataclasses import dataclass

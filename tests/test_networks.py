@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from teacher_student import InputError, hardware
 from teacher_student.environment import EnvSpec, ViewSpec
 from teacher_student.networks import Network, NetworkSettings
-from teacher_student.scaling import Scaler, Standardiser
+from teacher_student.networks.scaling import Scaler, Standardiser
 
 FRAMES = {"pixels": ViewSpec((84, 84, 4), "uint8")}
 CPU = torch.device("cpu")

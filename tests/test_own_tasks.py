@@ -11,7 +11,8 @@ from teacher_student.envs.adapters.agents import PettingZooAgent
 from teacher_student.envs.adapters.views import form_of
 
 import teacher_student
-from teacher_student import InputError, load_config, make_env, parallel
+from teacher_student import InputError, load_config, make_env
+from teacher_student.stepping import parallel
 
 SHAPES = {
     "box": (6,),

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import teacher_student
+from teacher_student.buffers.replay import Replay
 from teacher_student.environment import blank_observation
-from teacher_student.replay import Replay
 from teacher_student.runs.folder import load_roles
 from teacher_student.teachers.q_learning import double_q_values
 

@@ -7,7 +7,7 @@ from helpers import collect, numbered_targets, set_up, train
 
 import teacher_student
 from teacher_student import InputError
-from teacher_student.refresh import RefreshingBuffer
+from teacher_student.buffers.refresh import RefreshingBuffer
 
 PLAIN = {"standardise_advantages": False, "standardise_returns": False, "logit_decay": 0, "step_size": 1}
 

@@ -6,7 +6,7 @@ from helpers import observation_of
 from hypothesis import given
 from hypothesis import strategies as st
 
-from teacher_student.reservoir import Reservoir
+from teacher_student.buffers.reservoir import Reservoir
 from teacher_student.targets import Targets
 
 

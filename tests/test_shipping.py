@@ -18,7 +18,7 @@ from teacher_student.envs.tasks.t_maze import TMaze
 
 import teacher_student
 from teacher_student import InputError, load, make_env
-from teacher_student.history import History
+from teacher_student.memory.history import History
 
 
 def test_a_student_with_memory_plays_in_a_gymnasium_loop(maze_run):

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from teacher_student.update_rules import SGD, Adam, Muon, RMSProp, Slot, clip_norm
+from teacher_student.networks.update_rules import SGD, Adam, Muon, RMSProp, Slot, clip_norm
 
 
 def descend(rule, gradients):

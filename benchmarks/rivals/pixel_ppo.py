@@ -15,8 +15,8 @@ from torch import nn
 
 from teacher_student.environment import ViewSpec
 from teacher_student.hardware import has_native_bfloat16
+from teacher_student.networks.scaling import ReturnScaler, Scaler
 from teacher_student.returns import estimate_advantages
-from teacher_student.scaling import ReturnScaler, Scaler
 
 COPIES, LENGTH, MINIBATCH, EPOCHS = 64, 128, 2048, 4
 DISCOUNT, TRACE, CLIP, ENTROPY, RATE, WANTED_KL = 0.99, 0.95, 0.2, 0.01, 3e-4, 0.01

@@ -16,8 +16,8 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 import teacher_student
-from teacher_student.parallel import open_env
 from teacher_student.policy import Policy
+from teacher_student.stepping.parallel import open_env
 
 COPIES, ENOUGH, MOST_STEPS, MOST_DAGGER_STEPS = 16, 19.0, 800_000, 400_000
 # The best of the sets that were tried on seed 100.

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from teacher_student.configuring.imports import anchored
+from teacher_student.configuring.registry import env_factory
 from teacher_student.environment import Environment, EnvSettings, EnvSpec
 from teacher_student.errors import InputError, needing
-from teacher_student.imports import anchored
-from teacher_student.parallel import seconds_per_step
-from teacher_student.registry import env_factory
 from teacher_student.settings import Count, Whole
+from teacher_student.stepping.parallel import seconds_per_step
 
 from ..poker import LeducRLCardSettings, LimitHoldemSettings
 from .batch import Batch, Game

@@ -7,9 +7,9 @@ from typing import Any
 
 import gymnasium
 
+from teacher_student.configuring.imports import import_named
 from teacher_student.environment import EnvSpec, Sight
 from teacher_student.errors import InputError
-from teacher_student.imports import import_named
 
 from .batch import Decision, Outcome
 from .views import Extras, ViewReader, discrete_actions, scene_of, small_seed

@@ -9,7 +9,7 @@ from gymnasium import spaces
 
 from teacher_student.environment import MASK, Array, ViewSpec
 from teacher_student.errors import InputError, unknown
-from teacher_student.forms import Form
+from teacher_student.stepping.forms import Form
 
 RENDER_MODES = ("rgb_array", "ansi")  # the better first
 _SMALLEST_IMAGE = 20  # smaller grids are better read cell by cell

@@ -7,14 +7,14 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..checks import Checked
+from ..configuring.references import check_trust
 from ..errors import InputError, unknown
 from ..game_tree import exploitability
 from ..hands import as_player
-from ..parallel import open_env
-from ..references import check_trust
 from ..rollout import Actor
 from ..runs.folder import Run, load, load_roles, open_run
+from ..stepping.checks import Checked
+from ..stepping.parallel import open_env
 from .episodes import half_interval, play_episodes
 from .matches import Opponent, play_match, random_opponent
 

@@ -7,7 +7,7 @@ from scipy.special import stdtrit
 from .. import distributions
 from ..environment import Array, Environment
 from ..hardware import one_thread
-from ..history import History
+from ..memory.history import History
 from ..rollout import Actor
 from ..seeds import derive_seed, episode_seeds
 

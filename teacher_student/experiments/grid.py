@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from ..config import Config, parse_config
+from ..configuring.tables import flatten, read_run
 from ..errors import InputError
 from ..files import writing
 from ..runs.formats import SUMMARY_FILE
-from ..tables import flatten, read_run
 
 MARKER_FILE = ".sweep"
 _PLAIN_NAME = re.compile(r"[a-z0-9_=,+-][a-z0-9_=,+.-]{0,119}(?<!\.)")  # the same on every file system

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ..parallel import CORES_VARIABLE
+from ..stepping.parallel import CORES_VARIABLE
 
 _ATTEMPTS = 3
 _TERMINATED = (-signal.SIGTERM, 128 + signal.SIGTERM)

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import torch
 
 from ..config import Config
+from ..configuring.footprint import bytes_needed, room_on
 from ..errors import InputError, needing
-from ..footprint import bytes_needed, room_on
 from ..hardware import choose_device
-from ..parallel import usable_cores
+from ..stepping.parallel import usable_cores
 from .grid import learning_settings
 from .launching import Order, launch, stop
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ..config import load_config
+from ..configuring.footprint import check_memory
 from ..errors import unknown
 from ..files import new_file, writing
-from ..footprint import check_memory
 from ..runs.folder import open_run
 from ..runs.formats import METRICS_FILE
 from ..runs.metrics import read_metrics

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from ..config import Config, load_config
+from ..configuring.footprint import check_memory
+from ..configuring.tables import Source, read_table
 from ..errors import InputError
 from ..files import writing
-from ..footprint import check_memory
 from ..runs.training import run_name
-from ..tables import Source, read_table
 from .grid import MARKER_FILE, Job, cells, check_folder, digest, seed_numbers, seeded_jobs
 from .launching import Order, log_of
 from .pools import cores_asked, dask_pool, local_pool, share_machine

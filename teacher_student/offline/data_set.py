@@ -13,13 +13,13 @@ import torch
 from safetensors import safe_open
 from torch import Tensor
 
+from ..configuring.references import Table
+from ..configuring.tables import nested
 from ..environment import EnvSpec, Observation, blank_observation
 from ..errors import InputError
 from ..files import new_file, writing
-from ..history import LAST_ACTION, PLACE, with_history
-from ..references import Table
+from ..memory.history import LAST_ACTION, PLACE, with_history
 from ..runs.formats import METADATA_KEY, check_format, reading, spec_from
-from ..tables import nested
 from ..targets import Targets
 
 FORMAT = 1

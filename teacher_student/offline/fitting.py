@@ -13,18 +13,18 @@ import numpy as np
 import torch
 
 from ..config import Config, parse_config, resolve_student, take_architecture
+from ..configuring.footprint import check_memory
+from ..configuring.references import anchor, check_trust, named_code
+from ..configuring.tables import apply, flatten, subtable
 from ..errors import InputError
-from ..footprint import check_memory
 from ..loop import Loop, build_student
 from ..policy import Policy
-from ..references import anchor, check_trust, named_code
 from ..runs.folder import Run, start_student
 from ..runs.recording import check_output, record
 from ..runs.saving import create_folder, locked
 from ..runs.training import seeded
 from ..seeds import derive_seed
 from ..state import UNDER_WAY, Parts, State, gather, restore
-from ..tables import apply, flatten, subtable
 from ..targets import Targets
 from . import data_set
 

@@ -11,18 +11,18 @@ from torch import Tensor
 
 from .. import distributions
 from ..config import Config
+from ..configuring.references import check_trust
 from ..environment import Environment, Observation
 from ..errors import InputError
 from ..hands import collector_for
-from ..history import with_history
-from ..parallel import open_env
+from ..memory.history import with_history
 from ..policy import Policy
 from ..pooling import spread_over
-from ..references import check_trust
 from ..rollout import Actor
 from ..runs.folder import load_roles, open_run
 from ..seeds import derive_seed
 from ..settings import Count, Fraction, Settings, Whole, validate
+from ..stepping.parallel import open_env
 from ..targets import Targets
 from ..teachers import Explorer, Planner, Teacher, labels
 from . import data_set

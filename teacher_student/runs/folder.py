@@ -8,15 +8,15 @@ from pathlib import Path
 import safetensors.torch
 
 from ..config import Config, parse_config
+from ..configuring.references import Table, check_trust, is_trusted, named_code
+from ..configuring.tables import read_run
 from ..environment import EnvSpec
 from ..errors import InputError
 from ..loop import build_roles
 from ..networks import ARCHITECTURE
 from ..policy import Policy
-from ..references import Table, check_trust, is_trusted, named_code
 from ..state import State
 from ..student import Student
-from ..tables import read_run
 from ..teachers import Planner, Teacher
 from .formats import FORMAT, SUMMARY_FILE, check_format, reading, spec_from
 

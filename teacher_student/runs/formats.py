@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 
 from ..environment import EnvSpec, ViewSpec
 from ..errors import InputError, TrainingError
-from ..forms import Form
+from ..stepping.forms import Form
 
 FORMAT = 4
 CONFIG_FILE = "config.toml"

@@ -15,9 +15,9 @@ from .. import distributions
 from ..config import Config
 from ..environment import MASK
 from ..errors import InputError, needing
-from ..history import LAST_ACTION
+from ..memory.history import LAST_ACTION
+from ..networks.scaling import Scaler
 from ..policy import Policy
-from ..scaling import Scaler
 
 with needing("onnx", "Exporting to ONNX"):
     import onnxruntime

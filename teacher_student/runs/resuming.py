@@ -6,10 +6,10 @@ import time
 from dataclasses import replace
 
 from ..config import Config, parse_config
+from ..configuring.references import check_trust, is_trusted, named_code
+from ..configuring.tables import read_run
 from ..errors import InputError
 from ..offline.fitting import reopen_loop
-from ..references import check_trust, is_trusted, named_code
-from ..tables import read_run
 from .folder import Run, moved_to, open_run
 from .formats import CONFIG_FILE, reading
 from .recording import record

@@ -11,11 +11,11 @@ from typing import Any
 import torch
 
 from ..config import Config, load_config
-from ..footprint import check_memory
+from ..configuring.footprint import check_memory
+from ..configuring.tables import Source
 from ..loop import Loop, build_roles
-from ..parallel import open_env
 from ..seeds import derive_seed
-from ..tables import Source
+from ..stepping.parallel import open_env
 from ..teachers import earlier_steps
 from .folder import Run, start_student
 from .recording import check_output, record

@@ -12,7 +12,7 @@ from torch import Tensor
 from ..environment import EnvSettings, EnvSpec, ViewSpec
 from ..errors import InputError
 from ..game_tree import GameTree
-from ..history import with_last_action
+from ..memory.history import with_last_action
 from ..networks import NetworkSettings
 from ..policy import Policy
 from ..rollout import Actor, Rollout

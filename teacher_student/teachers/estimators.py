@@ -10,12 +10,12 @@ from torch import Tensor
 from ..environment import Array, EnvSpec, Observation
 from ..errors import TrainingError
 from ..hardware import send
-from ..memory import Memory
+from ..memory.recall import Memory
 from ..networks import Network
-from ..optimisers import LearnerSettings, Optimiser
+from ..networks.optimisers import LearnerSettings, Optimiser
+from ..networks.scaling import ReturnScaler
 from ..pooling import row_keys
 from ..rollout import Rollout
-from ..scaling import ReturnScaler
 from ..state import UNDER_WAY, Parts, State, Stateful, gather, restore
 
 _MOST_TABLE_ROWS = 1_000_000

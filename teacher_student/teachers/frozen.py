@@ -11,9 +11,9 @@ from pydantic import Field, PositiveFloat, field_serializer, model_validator
 from torch import Tensor
 
 from .. import distributions
+from ..configuring.imports import find_named
 from ..environment import Array, Observation
 from ..errors import InputError
-from ..imports import find_named
 from ..rollout import Actor, Rollout, remembers
 from ..runs.folder import check_fits, load, load_roles, open_run
 from ..settings import Names

@@ -9,16 +9,16 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, SerializeAsAny, mod
 from torch import Tensor
 
 from .. import distributions
+from ..configuring.registry import teacher_kind
+from ..configuring.tables import subtable
 from ..environment import Observation
 from ..errors import InputError, unknown
 from ..pooling import spread_over
-from ..registry import teacher_kind
 from ..rollout import Actor, Rollout, remembers
 from ..seeds import derive_seed
 from ..settings import Names, validate
 from ..state import State, join, part
 from ..student import FitSettings, Student
-from ..tables import subtable
 from ..targets import Targets
 from . import Classroom, Explorer, Planner, Teacher, TeacherSettings, earlier_steps, labels, one_pass
 

@@ -10,9 +10,9 @@ from .. import distributions
 from ..credit import Credit
 from ..environment import Observation
 from ..errors import InputError
-from ..optimisers import LearnerSettings
+from ..networks.optimisers import LearnerSettings
+from ..networks.scaling import ReturnScaler, Standardiser
 from ..rollout import Rollout
-from ..scaling import ReturnScaler, Standardiser
 from ..seeds import derive_seed
 from ..settings import Count, Fraction, Whole
 from ..state import State, join, part

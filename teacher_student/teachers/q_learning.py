@@ -8,10 +8,10 @@ from pydantic import Field, PositiveFloat
 from torch import Tensor
 
 from .. import distributions
+from ..buffers.replay import Replay
 from ..credit import Credit
 from ..environment import Observation, join_observations
-from ..optimisers import LearnerSettings
-from ..replay import Replay
+from ..networks.optimisers import LearnerSettings
 from ..rollout import Rollout
 from ..seeds import derive_seed
 from ..settings import Count, Fraction, Names

@@ -10,18 +10,18 @@ import numpy as np
 import torch
 
 from .. import distributions
+from ..configuring.references import check_trust
 from ..environment import Environment, sight_of
 from ..errors import InputError, unknown
 from ..files import free_name, new_file
 from ..hardware import one_thread
-from ..history import History
-from ..parallel import open_env
+from ..memory.history import History
 from ..policy import Policy
-from ..references import check_trust
 from ..rollout import Actor
 from ..runs.folder import load, load_roles, open_run
 from ..seeds import derive_seed, episode_seeds
 from ..settings import Count, Settings, Whole, validate
+from ..stepping.parallel import open_env
 from .film import WRITERS
 from .frames import Moment, Painter
 

@@ -8,14 +8,14 @@ from inspect import isabstract
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from .environment import Environment, EnvSettings
-from .errors import InputError, nearest, unknown
+from ..environment import Environment, EnvSettings
+from ..errors import InputError, nearest, unknown
+from ..settings import validate
+from ..stepping.parallel import open_env
 from .imports import find_named
-from .parallel import open_env
-from .settings import validate
 
 if TYPE_CHECKING:
-    from .teachers import TeacherSettings
+    from ..teachers import TeacherSettings
 
 _ENVS = "teacher_student.envs"
 _TEACHERS = "teacher_student.teachers"
@@ -90,7 +90,7 @@ def env_settings(table: Mapping[str, Any]) -> EnvSettings:
 
 
 def teacher_kind(name: object) -> "type[TeacherSettings]":
-    from .teachers import TeacherSettings  # only now, because it needs torch
+    from ..teachers import TeacherSettings  # only now, because it needs torch
 
     if not isinstance(name, str):
         raise InputError(f'A teacher is named by text, such as "guided" or "file.py:Name" (got {name!r}).')

@@ -6,7 +6,7 @@ from typing import Generic, Protocol, TypeVar
 
 import torch
 
-from .state import State, stack, unstack
+from ..state import State, stack, unstack
 
 
 class Storable(Protocol):

@@ -7,10 +7,10 @@ from typing import Any
 from pydantic import ConfigDict, create_model
 from torch import Tensor, nn
 
-from .environment import ViewSpec
-from .errors import InputError
-from .registry import network_factory
-from .settings import Settings, validate
+from ..configuring.registry import network_factory
+from ..environment import ViewSpec
+from ..errors import InputError
+from ..settings import Settings, validate
 
 
 class _Arguments(Settings):

@@ -9,13 +9,13 @@ import torch
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
-from .hardware import has_native_bfloat16, one_thread
-from .history import LAST_ACTION, PLACE
-from .networks import Network, NetworkSettings
-from .recurrence import Sequences
-from .seeds import derive_seed
-from .settings import Count, Whole
-from .state import State, join
+from ..hardware import has_native_bfloat16, one_thread
+from ..memory.history import LAST_ACTION, PLACE
+from ..memory.recurrence import Sequences
+from ..seeds import derive_seed
+from ..settings import Count, Whole
+from ..state import State, join
+from . import Network, NetworkSettings
 from .update_rules import SGD, Adam, Muon, RMSProp, Rule, Slot, clip_norm
 
 _SMALL_UPDATE = 5_000_000  # weights × rows

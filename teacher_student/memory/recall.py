@@ -6,11 +6,11 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from .environment import Observation
+from ..environment import Observation
+from ..networks import Network
+from ..rollout import Rollout
+from ..state import State
 from .history import LAST_ACTION, PLACE, PLACES
-from .networks import Network
-from .rollout import Rollout
-from .state import State
 
 
 class Memory:

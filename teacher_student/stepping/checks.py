@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .environment import Array, Environment, Observation, Sight, Step, sight_of
-from .errors import TrainingError
+from ..environment import Array, Environment, Observation, Sight, Step, sight_of
+from ..errors import TrainingError
 
 
 class Checked:

@@ -20,8 +20,7 @@ from typing import Any
 
 import numpy as np
 
-from .checks import Checked
-from .environment import (
+from ..environment import (
     Array,
     Environment,
     EnvSettings,
@@ -31,7 +30,8 @@ from .environment import (
     copy_observation,
     saved_copies,
 )
-from .errors import InputError, TrainingError
+from ..errors import InputError, TrainingError
+from .checks import Checked
 
 CORES_VARIABLE = "TEACHER_STUDENT_CORES"  # how a sweep tells a run its share of the machine
 _TIMED_STEPS = 9
@@ -209,7 +209,7 @@ def _receive(worker: "subprocess.Popen[str]") -> list[str]:
 
 
 def _work() -> None:
-    from .registry import env_settings  # the registry imports this module
+    from ..configuring.registry import env_settings  # the registry imports this module
 
     for number in (signal.SIGINT, signal.SIGTERM):  # the parent needs this process to save the run
         signal.signal(number, signal.SIG_IGN)

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 import torch
 from torch import Tensor
 
-from .state import State
+from ..state import State
 
 
 class Slot(NamedTuple):

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from .errors import InputError, nearest
+from ..errors import InputError, nearest
 
 
 def anchored(reference: str, folder: Path = Path()) -> str:

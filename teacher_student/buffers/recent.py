@@ -2,8 +2,8 @@
 
 import torch
 
-from .state import State
-from .targets import Targets
+from ..state import State
+from ..targets import Targets
 
 
 class Shelf:

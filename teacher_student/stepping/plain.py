@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .environment import MASK, EnvSpec, Observation
-from .errors import InputError
+from ..environment import MASK, EnvSpec, Observation
+from ..errors import InputError
 from .forms import Form
 
 

@@ -9,12 +9,12 @@ from dataclasses import replace
 
 import torch
 
-from .environment import EnvSpec
+from ..environment import EnvSpec
+from ..networks.scaling import Scaler
+from ..rollout import Rollout
+from ..state import State, gather, restore
+from ..targets import HINTS, Targets
 from .history import PLACE
-from .rollout import Rollout
-from .scaling import Scaler
-from .state import State, gather, restore
-from .targets import HINTS, Targets
 
 
 class Hints:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import torch
 
+from ..rollout import Rollout
+from ..state import State, join, part
+from ..targets import Targets
 from .replay import Replay
-from .rollout import Rollout
-from .state import State, join, part
-from .targets import Targets
 
 
 @dataclass

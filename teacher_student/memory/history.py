@@ -5,7 +5,7 @@ Both travel as views, so a row keeps its place in a sequence however it is shuff
 
 import numpy as np
 
-from .environment import Array, EnvSpec, Observation, ViewSpec
+from ..environment import Array, EnvSpec, Observation, ViewSpec
 
 LAST_ACTION = "(last action)"  # one-hot; all zeros at a seat's first decision of an episode
 PLACE = "(place)"  # player × PLACES + the decisions that it has taken; a player is one seat of one copy

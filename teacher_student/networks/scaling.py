@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from .environment import ViewSpec
+from ..environment import ViewSpec
 
 _LIMIT = 10.0  # standard deviations
 _IMAGES_PER_UPDATE = 128  # enough to find the background, at a fraction of a rollout's cost

@@ -10,15 +10,15 @@ import torch
 from pydantic import Field, field_validator, model_validator
 from torch import Tensor, nn
 
-from .environment import EnvSpec, ViewSpec
-from .errors import InputError, unknown
-from .hardware import choose_device, send, use_bfloat16
-from .history import LAST_ACTION, PLACE, with_last_action
-from .plug_in_networks import PlugIn
-from .recurrence import Recurrence, sequence_starts
-from .registry import network_names
+from ..configuring.registry import network_names
+from ..environment import EnvSpec, ViewSpec
+from ..errors import InputError, unknown
+from ..hardware import choose_device, send, use_bfloat16
+from ..memory.history import LAST_ACTION, PLACE, with_last_action
+from ..memory.recurrence import Recurrence, sequence_starts
+from ..settings import Count, Settings
+from .plug_ins import PlugIn
 from .scaling import Scaler
-from .settings import Count, Settings
 
 _HIDDEN = {"auto": [128, 128], "mlp": [128, 128], "thesis": [256], "nature": [512], "residual": [256]}
 # (filters, kernel, stride) of each layer

@@ -7,11 +7,11 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from .errors import InputError, unknown
+from ..errors import InputError, unknown
+from ..presets import preset_files
+from ..runs.formats import CONFIG_FILE, SUMMARY_FILE, implied_settings
 from .imports import anchored
-from .presets import preset_files
 from .references import Table, anchor
-from .runs.formats import CONFIG_FILE, SUMMARY_FILE, implied_settings
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 

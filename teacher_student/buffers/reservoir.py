@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from . import distributions
-from .buffer import Shelf
-from .pooling import Pools
-from .state import State, join, part
-from .targets import Targets
+from .. import distributions
+from ..pooling import Pools
+from ..state import State, join, part
+from ..targets import Targets
+from .recent import Shelf
 
 
 class Reservoir:

@@ -12,14 +12,14 @@ import psutil
 import torch
 from rich.filesize import decimal
 
-from .config import Config
-from .environment import EnvSpec
-from .errors import InputError
-from .hardware import choose_device
-from .networks import NetworkSettings
-from .settings import Settings
-from .student import FitSettings
-from .teachers import TeacherSettings
+from ..config import Config
+from ..environment import EnvSpec
+from ..errors import InputError
+from ..hardware import choose_device
+from ..networks import NetworkSettings
+from ..settings import Settings
+from ..student import FitSettings
+from ..teachers import TeacherSettings
 
 _BYTES_PER_WEIGHT = 16  # with its gradient and two moments
 _DECISIONS_PER_HAND = 4  # about

@@ -1,0 +1,1 @@
+"""What is kept between iterations: targets, and the experience behind them."""

@@ -1,0 +1,1 @@
+"""What lets a network remember within an episode."""

@@ -1,0 +1,1 @@
+"""Running environments: on several cores, checked, and from their own values to views."""

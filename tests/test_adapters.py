@@ -103,7 +103,7 @@ def test_our_rule_agent_plays_as_rlcards():
 
 
 def test_rlcards_no_limit_is_read_in_step_with_rlcard():
-    env, random = make_env("rlcard:no-limit-holdem", 200), np.random.default_rng(0)
+    env, random = make_env("rlcard:no-limit-holdem", 200, settings={"workers": 1}), np.random.default_rng(0)
     observation, over, total = reset_all(env), np.zeros(200, bool), 0
     games = [game.rlcard.game for game in env._games]
     openers = np.array([game.game_pointer for game in games])

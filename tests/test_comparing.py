@@ -91,7 +91,7 @@ def test_a_copy_is_not_another_seed(folder, tmp_path, caplog):
 
 
 def test_games_and_units_have_tables_of_their_own(folder, tmp_path, train_briefly):
-    runs = folder, train_briefly("kuhn").path, train(tmp_path / "cfr", "kuhn", teacher="cfr")
+    runs = folder, train_briefly("kuhn").path, train(tmp_path / "cfr", "kuhn", teacher="cfr").path
     rows = json.loads(command("compare", *runs, "--json", "-o", tmp_path / "a.png").stdout)
     assert [(row["game"], row["unit"], row["metric"]) for row in rows[1:]] == [
         ("catch", "steps", "score"),

@@ -15,8 +15,6 @@ import click
 from measuring import COMMAND, measure, new_folder, print_header, print_row
 
 import teacher_student
-from teacher_student.runs.saving import save_run
-from teacher_student.runs.training import open_loop
 
 FOLDER = new_folder()
 NAMES = (FOLDER / str(number) for number in count())
@@ -113,18 +111,6 @@ def from_python(command, argument, options):
     return time.perf_counter() - started
 
 
-def saving_seconds():
-    """Of `pong-privileged`, with its buffer full."""
-    config = teacher_student.load_config("pong-privileged", {"student.reuse": 1, "student.reuse_from": 0})
-    run = teacher_student.train("pong-privileged", steps=16, out=new(), progress=False)
-    with open_loop(config, trust_code=False) as loop:
-        while next(loop).steps < config.teacher.replay_size:
-            pass
-        started = time.perf_counter()
-        save_run(run, loop, {})
-        return time.perf_counter() - started, (run.path / "checkpoint.safetensors").stat().st_size / 1e6
-
-
 def long_runs():
     print_header("Preset", "Steps", "Peak memory", "With ten times the steps")
     for preset in ("catch", "poisoned-doors", "leduc"):
@@ -148,7 +134,6 @@ def main(long: bool) -> None:
         started = time.perf_counter()
         subprocess.run([*COMMAND, *words], check=True, capture_output=True)
         print(f"\n{' '.join(words[:3])}: {time.perf_counter() - started:.2f} s")
-    print("\nSaving pong-privileged: {:.2f} s for {:.0f} MB".format(*saving_seconds()))
 
 
 if __name__ == "__main__":

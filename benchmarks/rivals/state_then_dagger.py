@@ -16,6 +16,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 import teacher_student
+from teacher_student.hardware import one_thread
 from teacher_student.policy import Policy
 from teacher_student.stepping.parallel import open_env
 
@@ -80,7 +81,8 @@ def learn_state(config, seed):
     env = VecNormalize(Pong(open_env(config.env, COPIES, ["state"]), seed), gamma=SETTINGS["gamma"])
     network = {"net_arch": HIDDEN, "activation_fn": torch.nn.ReLU}
     model = PPO("MlpPolicy", env, lambda left: RATE * left, policy_kwargs=network, seed=seed, **SETTINGS)
-    model.learn(MOST_STEPS, UntilMastered())
+    with one_thread():  # a quarter faster than with two
+        model.learn(MOST_STEPS, UntilMastered())
     env.close()
     return model, env
 
@@ -95,9 +97,7 @@ def imitate(config, model, scaling, seed):
     while steps < MOST_DAGGER_STEPS and not pong.is_mastered():
         if steps <= 10 * ROUND * COPIES:
             pong.scores.clear()
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)  # else idle threads spin on the emulators' cores
-        with torch.no_grad():
+        with one_thread(), torch.no_grad():  # else idle threads spin on the emulators' cores
             for _ in range(ROUND):
                 rows = slice(steps % STORED, steps % STORED + COPIES)
                 advice = model.policy.get_distribution(torch.from_numpy(scaling.normalize_obs(state)))
@@ -107,7 +107,6 @@ def imitate(config, model, scaling, seed):
                     logits = student.network({"pixels": pixels[rows]})[:, :-1]
                 state = pong.step(torch.multinomial(logits.softmax(1), 1)[:, 0].numpy())[0]
                 steps += COPIES
-        torch.set_num_threads(threads)
         student.network.observe({"pixels": pixels[: min(steps, STORED)]})
         optimiser.param_groups[0]["lr"] = 1e-3 * (1 - steps / MOST_DAGGER_STEPS)
         for rows in torch.randint(min(steps, STORED), (UPDATES, MINIBATCH)):

@@ -35,7 +35,7 @@ class OutputSettings(Settings):
     """The [output] table. It changes nothing that is learned."""
 
     checkpoint_seconds: NonNegativeFloat = 0.0
-    """The time between checkpoints; 0 for 30 s, or for as much longer as keeps saving to 1% of the time."""
+    """The time between checkpoints; 0 for 30 s, or for as much longer as keeps saving to 0.5% of the time."""
     tensorboard: bool = False
     """Also write the metrics to the run's `tensorboard` folder. It needs the extra of that name."""
 

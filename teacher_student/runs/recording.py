@@ -20,7 +20,7 @@ from .progress import ProgressDisplay
 from .saving import replacing, save_run
 from .stopping import stopping_gently
 
-_LEAST_SECONDS, _TRAINING_PER_SAVING = 30.0, 100  # between automatic checkpoints
+_LEAST_SECONDS, _TRAINING_PER_SAVING = 30.0, 200  # between automatic checkpoints
 
 
 def check_output(settings: OutputSettings) -> None:

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test test-all lint install
 
 demo: install  ## Train a Pong student, and print its score
 	@mkdir -p runs
@@ -10,6 +10,9 @@ demo: install  ## Train a Pong student, and print its score
 
 test: install
 	$(BIN)/pytest
+
+test-all: install  ## With the tests that train for long
+	$(BIN)/pytest -m ""
 
 lint: install
 	$(BIN)/ruff check .

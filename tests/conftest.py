@@ -1,4 +1,5 @@
 import os
+import signal
 from functools import cache
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import settings
 import teacher_student
 
 os.environ["OMP_NUM_THREADS"] = "1"  # before torch loads: each core runs tests of its own
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

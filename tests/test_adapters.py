@@ -34,6 +34,7 @@ class RandomAgent:
         ("pettingzoo:classic/leduc_holdem-v4", "leduc-holdem"),
     ],
 )
+@pytest.mark.slow
 def test_a_student_scores_in_rlcards_tournament_as_it_does_here(id, name, train_briefly):
     run = train_briefly(id, 60_000 if id == "leduc-rlcard" else 8192)
     env = rlcard.make(name, {"seed": 0})

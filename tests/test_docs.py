@@ -3,6 +3,7 @@ import runpy
 import tomllib
 from pathlib import Path
 
+import pytest
 from helpers import command
 
 import teacher_student
@@ -41,6 +42,7 @@ def test_the_example_of_ones_own_loop_runs(tmp_path, monkeypatch, capsys):
     assert float(capsys.readouterr().out) > 50  # random play lasts 22 steps
 
 
+@pytest.mark.slow
 def test_the_tutorial_can_be_followed(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("coin.py").write_text(example("python", "tutorial.md"))

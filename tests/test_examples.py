@@ -25,6 +25,7 @@ def test_every_example_is_run_here():
     }
 
 
+@pytest.mark.slow
 def test_a_task_of_ones_own():
     run = teacher_student.train(EXAMPLES / "weather.toml", steps=30_000, progress=False)
     # The best rule that reads only today's barometer earns 301.

@@ -108,6 +108,7 @@ def test_what_cannot_teach_is_refused(catch_run):
 
 
 @pytest.mark.parametrize("teacher", ["policy-gradient", "mirror-descent", "guided"])
+@pytest.mark.slow
 def test_a_student_goes_on_under_another_teacher_without_collapsing(teacher, catch_run, tmp_path):
     config = {"env": {"id": "catch"}, "student": {"start_from": catch_run}}
     run = train(tmp_path, config, teacher=teacher, steps=61_440 if teacher == "guided" else 10_240)
@@ -116,6 +117,7 @@ def test_a_student_goes_on_under_another_teacher_without_collapsing(teacher, cat
     assert run.earlier_steps == 20_000
 
 
+@pytest.mark.slow
 def test_a_half_taught_student_improves(tmp_path):
     first = train(tmp_path / "first", teacher="full-state", steps=3000)
     second = train(tmp_path / "second", "catch", {"student.start_from": first}, steps=30_000)

@@ -161,10 +161,15 @@ def test_hints_follow_their_rows_and_never_reach_the_students_inputs():
     ("teacher", "overrides"),
     [
         ("policy-gradient", {}),
-        ("policy-gradient", {"student.memory": "gru", "teacher.critic.memory": "lstm"}),
-        ("policy-gradient", {"teacher.view": [], "student.memory": "lstm"}),
-        ("mirror-descent", {"teacher.critic.memory": "gru"}),
-        ("full-state", {"student.reuse": 2, "student.epochs": 1, "teacher.policy.memory": "gru"}),
+        *(
+            pytest.param(*case, marks=pytest.mark.slow)
+            for case in [
+                ("policy-gradient", {"student.memory": "gru", "teacher.critic.memory": "lstm"}),
+                ("policy-gradient", {"teacher.view": [], "student.memory": "lstm"}),
+                ("mirror-descent", {"teacher.critic.memory": "gru"}),
+                ("full-state", {"student.reuse": 2, "student.epochs": 1, "teacher.policy.memory": "gru"}),
+            ]
+        ),
     ],
 )
 def test_a_cue_is_remembered(teacher, overrides, tmp_path):

@@ -48,6 +48,7 @@ def test_pooled_targets_find_their_decisions():
     assert spread.logits[[0, 2, 3], 0].tolist() == [0, 1, 0]
 
 
+@pytest.mark.slow
 def test_advisor_finds_the_code_where_imitation_takes_the_poison(tmp_path):
     short = {"env.arguments.code_length": 4}
     both = train(tmp_path / "both", "poisoned-doors", short, steps=30_000)

@@ -114,6 +114,7 @@ def test_what_cannot_be_used_is_refused(id, arguments, view, message):
         {"reward": 1.0, "bonus": -10.0, "offset": 5000.0},
     ],
 )
+@pytest.mark.slow
 def test_the_units_of_rewards_and_observations_need_no_tuning(units, tmp_path):
     steps = 24_000 if "bonus" in units else 8000  # a constant in the rewards slows learning
     run = train(tmp_path, "Echo", ["observation"], ["state"], steps, arguments=units)

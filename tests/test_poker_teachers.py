@@ -36,6 +36,7 @@ def test_kuhn_is_learned_from_played_hands(teacher, overrides, bound, tmp_path):
     assert result.hands == result.env_steps == 80_000
 
 
+@pytest.mark.slow
 def test_policy_gradient_circles_the_equilibrium_of_kuhn(tmp_path):
     """Where on the circle it ends depends on rounding, so its whole second half is judged."""
     rows = metrics(train(tmp_path, "kuhn", {"env.count": 256}, teacher="policy-gradient", steps=500_000))

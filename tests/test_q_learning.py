@@ -18,6 +18,7 @@ def test_q_chooses_a_legal_action_and_the_target_network_values_it():
 
 
 @pytest.mark.parametrize("scale", [1e-4, 1e4])
+@pytest.mark.slow
 def test_the_values_of_a_bet_are_its_means_at_any_scale(scale, tmp_path):
     bet = {"id": "bet", "chance": 0.75, "win": scale, "loss": -7 * scale}
     config = {"env": bet, "student": {"view": ["blank"]}}
@@ -43,6 +44,7 @@ def test_returns_reach_n_steps_ahead(n_steps, rewarded):
     assert returns.abs().tolist() == rewarded
 
 
+@pytest.mark.slow
 def test_q_with_memory_solves_a_maze_from_the_students_views(tmp_path):
     config = {
         "env": {"id": "t-maze", "arguments": {"length": 2}},

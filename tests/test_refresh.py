@@ -45,6 +45,7 @@ def test_steps_follow_equation_5_5_and_returns_retrace(ratio, factor, sampling):
 
 
 @pytest.mark.parametrize("memory", ["none", "lstm"])
+@pytest.mark.slow
 def test_refresh_learns_from_few_steps(memory, tmp_path):
     settings = {
         "student": {"reuse": 8, "lifetime": 0, "refresh": 200, "memory": memory},

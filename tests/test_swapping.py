@@ -50,10 +50,11 @@ def test_a_swap_leaves_nothing_of_the_old_teacher_behind(tmp_path):
 
 @pytest.mark.parametrize("teacher", ["guided", "q-learning", "mixture"])
 def test_a_tiny_pixel_task_is_learned(teacher, tmp_path):
-    run = train(tmp_path, teacher=teacher, steps=40_000 if teacher == "guided" else 20_000)
+    run = train(tmp_path, teacher=teacher, steps=40_000 if teacher == "guided" else 20_000, seed=1)
     assert teacher_student.evaluate(run, episodes=200).return_mean >= 0.9
 
 
+@pytest.mark.slow
 def test_a_guided_student_listens_where_a_copy_of_a_seeing_teacher_does_not(tmp_path):
     runs = [train(tmp_path / name, "tiger", teacher=name, steps=25_000) for name in ("guided", "full-state")]
     guided, copy = (teacher_student.evaluate(run, episodes=2000).return_mean for run in runs)

@@ -45,6 +45,7 @@ def test_the_tigers_optimum_is_to_wait_for_a_lead_of_three_growls():
     assert mean_return(tiger.Tiger(), wait, 10_000) == pytest.approx(5.159, abs=0.25)
 
 
+@pytest.mark.slow
 def test_a_copy_of_a_seeing_teacher_never_listens_and_the_default_teacher_does(tmp_path):
     copy, default = (
         teacher_student.evaluate(

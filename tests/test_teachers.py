@@ -42,6 +42,7 @@ def test_a_tiny_pixel_task_is_learned(teacher, overrides, tmp_path):
     ("bet", "take"),
     [({"chance": 0.9, "win": 1, "loss": -12}, False), ({"chance": 0.1, "win": 12, "loss": -1}, True)],
 )
+@pytest.mark.slow
 def test_defaults_follow_the_mean_of_a_bet_and_not_its_usual_outcome(bet, take, view, teacher, tmp_path):
     config = {"env": {"id": "bet", **bet}, "student": {"view": ["blank"]}, "teacher": {"view": view}}
     run = teacher_student.train(config, teacher=teacher, steps=40_000, out=tmp_path, progress=False)
@@ -49,6 +50,7 @@ def test_defaults_follow_the_mean_of_a_bet_and_not_its_usual_outcome(bet, take, 
     assert (student.act(blank_observation(student.spec, 1000)) == take).mean() > 0.9
 
 
+@pytest.mark.slow
 def test_a_loss_too_rare_for_most_rollouts_to_show_counts_in_full(tmp_path):
     bet = {"id": "bet", "chance": 0.998, "win": 1, "loss": -1000, "count": 128}
     config, chances = {"env": bet, "student": {"view": ["blank"]}, "rollout": {"length": 4}}, []
@@ -136,6 +138,7 @@ def test_restored_roles_go_on_exactly_as_the_originals(name, optimiser):
         assert same_state(original.get_state(), role.get_state())
 
 
+@pytest.mark.slow
 def test_the_policy_target_takes_a_bet_that_usually_wins_but_loses_on_average(tmp_path):
     """Why cross-entropy is not the default for steps of policy gradient."""
     config = {"env": {"id": "bet"}, "student": {"view": ["blank"], "loss": "cross-entropy"}}

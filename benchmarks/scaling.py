@@ -113,7 +113,7 @@ def from_python(command, argument, options):
 
 def long_runs():
     print_header("Preset", "Steps", "Peak memory", "With ten times the steps")
-    for preset in ("catch", "poisoned-doors", "leduc"):
+    for preset in ("catch", "leduc"):
         steps = teacher_student.load_config(preset).steps
         peaks = [measure("train", preset, "--steps", size * steps, "--out", new())[1] for size in (1, 10)]
         print_row([f"`{preset}`", f"{steps:,}", *(f"{peak:.2f} GB" for peak in peaks)])

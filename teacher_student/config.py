@@ -64,6 +64,14 @@ class Config(Settings):
         return tomli_w.dumps(self.model_dump())
 
 
+def shortcuts(
+    teacher: str | None = None, seed: int | None = None, steps: int | None = None
+) -> dict[str, Any]:
+    """Those that are given, as overrides."""
+    given = {"teacher.name": teacher, "seed": seed, "steps": steps}
+    return {key: value for key, value in given.items() if value is not None}
+
+
 def load_config(
     source: Source,
     overrides: Mapping[str, Any] | None = None,
@@ -81,10 +89,7 @@ def load_config(
     table = read_table(source)
     folder = None if isinstance(source, Mapping) or not locate(source).is_dir() else source
     stored_code = named_code(table)
-    shortcuts = {"teacher.name": teacher, "seed": seed, "steps": steps}
-    changes = dict(flatten(overrides or {})) | {
-        key: value for key, value in shortcuts.items() if value is not None
-    }
+    changes = dict(flatten(overrides or {})) | shortcuts(teacher, seed, steps)
     if changes.get("teacher.name") not in (None, subtable(table, "teacher").get("name", DEFAULT_TEACHER)):
         _forget_teacher(table)
     apply(table, changes)

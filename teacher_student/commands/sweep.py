@@ -45,12 +45,13 @@ def sweep(
 
     Started again, it skips finished runs and resumes the others.
     """
+    from ..config import shortcuts
     from ..experiments.sweeping import sweep
 
     result = sweep(
         source,
         vary,
-        overrides | ({} if seed is None else {"seed": seed}),
+        overrides | shortcuts(seed=seed),
         teacher=teacher,
         seeds=seeds,
         steps=steps,

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..config import Config, load_config
+from ..config import Config, load_config, shortcuts
 from ..configuring.footprint import check_memory
 from ..configuring.tables import Source, read_table
 from ..errors import InputError
@@ -55,8 +55,7 @@ def sweep(
     resumes the others. A run that fails is in the result's `failures`, and does not stop the rest.
     """
     vary = {"teacher.name" if key == "teacher" else key: values for key, values in (vary or {}).items()}
-    shortcuts = {"teacher.name": teacher, "steps": steps}
-    fixed = {**(overrides or {}), **{key: value for key, value in shortcuts.items() if value is not None}}
+    fixed = {**(overrides or {}), **shortcuts(teacher, steps=steps)}
     if "seed" in vary and seeds != 1:
         raise InputError("Give a number of seeds, or vary seed, but not both.")
     seeds, name = vary.pop("seed", seeds), ""
@@ -78,6 +77,7 @@ def sweep(
     refused = {path / folder: str(refusal) for folder, refusal in refusals.items()}
     for place, reason in refused.items():
         logging.getLogger(__package__).warning("%s cannot run: %s", place, reason)
+    check_folder(path, jobs)
     done = complete(path, jobs, scheduler, cores, progress, trust_code)
     return Sweep(path, done.runs, refused | done.failures)
 
@@ -90,11 +90,12 @@ def complete(
     progress: bool,
     trust_code: bool = False,
 ) -> Sweep:
+    """For jobs that have passed `check_folder`."""
+
     def say(text: str) -> None:
         if progress:
             print(text, file=sys.stderr, flush=True)
 
-    check_folder(out, jobs)
     waiting, failures = [job for job in jobs if not is_scored(job.path)], {}
     say(f"{len(jobs) - len(waiting)} of {len(jobs)} runs in {out} are finished.")
     try:

@@ -6,7 +6,6 @@ import pettingzoo
 import pytest
 import rlcard
 from helpers import random_actions, reset_all
-from rlcard.models.limitholdem_rule_models import LimitholdemRuleAgentV1
 from rlcard.utils import tournament
 from teacher_student.envs.adapters.agents import PettingZooAgent, RLCardAgent
 from teacher_student.envs.adapters.poker import RULES, legal_actions, read_hand
@@ -93,6 +92,9 @@ def test_a_student_of_another_game_is_not_seated(id, name, train_briefly):
 
 
 def test_our_rule_agent_plays_as_rlcards():
+    # The first import unzips files into rlcard's folder, which fails if two processes do it at once.
+    from rlcard.models.limitholdem_rule_models import LimitholdemRuleAgentV1
+
     env, random = rlcard.make("limit-holdem", {"seed": 0}), np.random.default_rng(0)
     for _ in range(1500):
         state, _ = env.reset()

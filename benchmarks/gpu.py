@@ -66,15 +66,13 @@ def main(device: str) -> None:
             [sys.executable, "-m", "pytest", Path(__file__).parent.parent / "tests/test_devices.py"],
             check=True,
         )
-    variants = [
-        (optimiser, backend) for optimiser in ("adam", "muon") for backend in ("none", "auto", "inductor")
-    ]
+    variants = [(optimiser, graphs) for optimiser in ("adam", "muon") for graphs in (False, True)]
     jobs = [
-        updating(device, {"student.optimiser": kind, "student.compile": backend})[0]
-        for kind, backend in variants
+        updating(device, {"student.optimiser": kind, "student.cuda_graphs": graphs})[0]
+        for kind, graphs in variants
     ]
     plain, *rates = in_turn(plain_updating(device), *jobs)
-    print_header("Optimiser", "`compile`", "Samples/s", f"Against plain PyTorch's {plain:,.0f}")
+    print_header("Optimiser", "`cuda_graphs`", "Samples/s", f"Against plain PyTorch's {plain:,.0f}")
     for variant, rate in zip(variants, rates, strict=True):
         print_row([*variant, f"{rate:,.0f}", f"{rate / plain:.1f}"])
     if device != "cpu":

@@ -12,7 +12,7 @@ _ILLEGAL_TENSOR = torch.tensor(_ILLEGAL)  # made once: it would take as long as 
 
 def masked(logits: Tensor, mask: Tensor) -> Tensor:
     """Logits that give illegal actions no probability, and no gradient."""
-    return torch.where(mask, logits, _ILLEGAL_TENSOR)
+    return torch.where(mask, logits, _ILLEGAL_TENSOR if logits.is_cpu else _ILLEGAL)
 
 
 def probabilities(logits: Tensor, mask: Tensor) -> Tensor:

@@ -53,9 +53,6 @@ class FitSettings(LearnerSettings):
     """Updates on a reservoir after each rollout, at `reuse_rate`. They replace `epochs` and `reuse`."""
     capacity: Annotated[Count, Field(ge=4)] = 2_000_000
     """The most rows in a reservoir."""
-    compile: Literal["auto", "none", "cudagraphs", "inductor"] = "auto"
-    """The backend of `torch.compile` for the loss and its gradient. "auto" is "cudagraphs" for a built-in
-    convolutional network without memory on CUDA, and else "none"."""
 
 
 class StudentSettings(FitSettings):
@@ -104,14 +101,7 @@ class Student:
             raise InputError(f"With lifetime = 0 and no refresh, the {role} has no targets to reuse.")
         self._reuse_from = settings.reuse_from * total_steps
         self._start: Policy | None = None
-        network, backend = self.policy.network, settings.compile
-        if backend == "auto":
-            steady = network.convolutional and not network.recurrence  # its batches keep one shape
-            backend = "cudagraphs" if steady and network.device.type == "cuda" else "none"
-        self._compiled = (
-            None if backend == "none" else torch.compile(self._loss, backend=backend, dynamic=False)
-        )
-        self._optimiser = Optimiser(settings, network, total_steps, seed)
+        self._optimiser = Optimiser(settings, self.policy.network, total_steps, seed)
         self._buffer: TargetBuffer | Reservoir = (
             Reservoir(settings.capacity, self._optimiser.generator)
             if settings.buffer == "reservoir"
@@ -194,20 +184,11 @@ class Student:
     def _update(
         self, targets: Targets, rate: float, steps: int, compare: bool | None = None
     ) -> dict[str, Tensor]:
-        """It measures nothing unless it is told whether to `compare`."""
-        if self._compiled:
-            torch.compiler.cudagraph_mark_step_begin()
-        loss, logits, losses = (self._compiled or self._loss)(targets, self._settings.value_rate / rate)
-        measured = {}
-        if compare is not None:
-            copies = {name: each.clone() for name, each in losses.items()}  # a graph reuses its outputs
-            measured = {"policy_loss": copies["policy_loss"], "entropy": distributions.entropy(logits).mean()}
-            measured |= (_comparison(targets, logits) if compare else {}) | copies
-        self._optimiser.descend(loss, rate, steps)
-        return measured
+        value_weight = self._settings.value_rate / rate
+        return self._optimiser.descend(self._loss, targets, value_weight, compare, rate=rate, steps=steps)
 
-    def _loss(self, targets: Targets, value_weight: float) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
-        """The whole loss. Then, without gradients, the logits and each part of the loss."""
+    def _loss(self, targets: Targets, value_weight: float, compare: bool | None) -> tuple[Tensor, State]:
+        """The whole loss. It measures nothing unless it is told whether to `compare`."""
         logits, values, guesses = self.policy.forward(targets.inputs)
         target_logits = distributions.masked(targets.logits, targets.inputs.mask)
         loss = (targets.weights * LOSSES[self._settings.loss](target_logits, logits)).mean()
@@ -221,7 +202,13 @@ class Student:
             hint_loss = (guesses - targets.hints).square().mean()
             parts["hint_loss"] = hint_loss.detach()
             loss = loss + self._settings.hint_weight * hint_loss
-        return loss, logits.detach(), parts
+        if compare is None:
+            return loss, {}
+        measured = {
+            "policy_loss": parts["policy_loss"],
+            "entropy": distributions.entropy(logits.detach()).mean(),
+        }
+        return loss, measured | (_comparison(targets, logits.detach()) if compare else {}) | parts
 
     def get_state(self) -> State:
         return self.policy.get_state() | gather(self._parts())

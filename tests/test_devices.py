@@ -1,5 +1,7 @@
 """The student on another device. The CUDA tests skip without a GPU: benchmarks/gpu.py runs them."""
 
+from copy import deepcopy
+
 import pytest
 import torch
 from helpers import collect, set_up, train
@@ -12,10 +14,10 @@ REUSING = {"student.reuse": 2, "student.lifetime": 50}
 
 
 def learned(overrides):
-    """The student after two rollouts' updates on targets from the CPU, and its last measurements."""
-    _, env, player, teacher = set_up("catch", {"teacher.critic.device": "cpu"})
+    """The student after four rollouts' updates on targets from the CPU, and its last measurements."""
+    _, env, player, teacher = set_up("catch", {"teacher.critic.device": "cpu", "student.device": "cpu"})
     student = set_up("catch", REUSING | overrides)[2]
-    for steps in (0, 1000):
+    for steps in (0, 4000, 8000, 12_000):
         measured = student.learn(teacher.teach(collect(env, player.policy, 16), steps), steps)
     return student, measured
 
@@ -33,22 +35,29 @@ def test_learning_stays_on_the_device_and_never_waits_for_it(optimiser, monkeypa
     assert on_cpu == {"optimiser.generator", "buffer.added"}
 
 
-@pytest.mark.parametrize(
-    "overrides",
-    [
-        {
-            "student.compile": "cudagraphs"
-        },  # on a CPU it is traced just the same, and then run without a graph
-        pytest.param({"student.device": "cuda", "student.compile": "none"}, marks=needs_cuda),
-        pytest.param({"student.device": "cuda"}, marks=needs_cuda),
-    ],
-)
-def test_learning_agrees_with_the_plain_cpu(overrides):
-    plain = {"student.precision": "float32", "student.optimiser": "sgd", "student.learning_rate": 0.01}
-    (expected, figures), (student, measured) = learned(plain), learned(plain | overrides)
+@needs_cuda
+@pytest.mark.parametrize("optimiser", ["sgd", "adam", "rmsprop", "muon"])
+@pytest.mark.parametrize("graphs", [False, True])
+def test_learning_on_cuda_agrees_with_the_cpu(optimiser, graphs):
+    plain = {"student.precision": "float32", "student.optimiser": optimiser, "student.epsilon": 1e-4}
+    expected, figures = learned(plain | {"student.device": "cpu"})
+    student, measured = learned(plain | {"student.device": "cuda", "student.cuda_graphs": graphs})
     weights = (each.policy.network.state_dict() for each in (student, expected))
-    torch.testing.assert_close(*weights, atol=1e-3, rtol=1e-3, check_device=False)
+    torch.testing.assert_close(*weights, atol=1e-4, rtol=1e-3, check_device=False)
     torch.testing.assert_close(measured, figures, atol=1e-3, rtol=0.02, check_device=False)
+
+
+@needs_cuda
+def test_a_replayed_prediction_follows_the_inputs_and_the_weights_of_its_own_network():
+    _, env, student, _ = set_up("catch", {"student.device": "cuda"})
+    network = student.policy.network
+    for turn in range(10):
+        views = collect(env, student.policy, 2 + turn % 2).decisions().views
+        network.head.bias.data += 1
+        torch.testing.assert_close(network.infer(views), network(views).cpu())
+    copy = deepcopy(network)
+    network.head.bias.data += 1
+    torch.testing.assert_close(copy.infer(views) + 1, network.infer(views))
 
 
 @needs_cuda

@@ -17,6 +17,7 @@ from ..hardware import choose_device, send, use_bfloat16
 from ..memory.history import LAST_ACTION, PLACE, with_last_action
 from ..memory.recurrence import Recurrence, sequence_starts
 from ..settings import Count, Settings
+from .graphs import Graphs
 from .plug_ins import PlugIn
 from .scaling import Scaler
 
@@ -62,6 +63,9 @@ class NetworkSettings(Settings):
     """Where it runs: "auto" (CUDA, then MPS, then the CPU), "cpu", "mps", "cuda" or "cuda:N"."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """For "auto", convolutional networks use bfloat16 where the hardware has it."""
+    cuda_graphs: bool = True
+    """On CUDA, replay each update and each prediction as one graph. Only for a built-in network without
+    memory."""
 
     @field_validator("network")
     @classmethod
@@ -101,6 +105,8 @@ class Network(nn.Module):
         kind = _choose_encoder(settings.network, views) if built_in else "mlp"
         self.convolutional = kind != "mlp"
         self._bfloat16 = use_bfloat16(settings.precision, self.device, self.convolutional)
+        replayable = settings.cuda_graphs and self.device.type == "cuda" and built_in and not memory
+        self.graphs = Graphs(self.device) if replayable else None
         self._part_rows = 1 + _NUMBERS_PER_PART // sum(math.prod(view.shape) for view in views.values())
         self.scalers = nn.ModuleList(
             Scaler(view, settings.standardise_inputs, settings.skip_blank_images) for view in views.values()
@@ -142,15 +148,21 @@ class Network(nn.Module):
 
     def infer(self, views: Mapping[str, Tensor]) -> Tensor:
         """Outputs on the CPU, without gradients. Each row goes on from the memory that it holds."""
-        outputs = []
         with torch.set_grad_enabled(False):
-            for part in self.parts(views):
-                features, remembered = self.encode(part), None
-                if self.recurrence:
-                    states = self.recurrence.step(features, send(part[self.state_view], self.device))
-                    remembered = states[:, : self.recurrence.size]
-                outputs.append(self.read_out(features, remembered))
+            outputs = [
+                self.graphs.call(self._step, {name: part[name] for name in self.views})
+                if self.graphs
+                else self._step(part)
+                for part in self.parts(views)
+            ]
         return (torch.cat(outputs) if outputs[1:] else outputs[0]).cpu()
+
+    def _step(self, views: Mapping[str, Tensor]) -> Tensor:
+        features = self.encode(views)
+        if not self.recurrence:
+            return self.read_out(features)
+        states = self.recurrence.step(features, send(views[self.state_view], self.device))
+        return self.read_out(features, states[:, : self.recurrence.size])
 
     def parts(self, views: Mapping[str, Tensor]) -> list[Mapping[str, Tensor]]:
         """A large batch goes through in parts, so that little RAM is needed."""

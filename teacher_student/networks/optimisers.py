@@ -1,9 +1,9 @@
 """Gradient descent on one network: the optimiser, its schedule and clipping."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat
@@ -16,9 +16,11 @@ from ..seeds import derive_seed
 from ..settings import Count, Whole
 from ..state import State, join
 from . import Network, NetworkSettings
-from .update_rules import SGD, Adam, Muon, RMSProp, Rule, Slot, clip_norm
+from .update_rules import SGD, Adam, Muon, Rate, RMSProp, Rule, Slot, clip_norm
 
 _SMALL_UPDATE = 5_000_000  # weights × rows
+
+Objective = Callable[..., tuple[Tensor, State]]  # gives a loss, and any measurements
 
 
 class LearnerSettings(NetworkSettings):
@@ -60,6 +62,7 @@ class Optimiser:
         self._schedule_steps = settings.schedule_steps or total_steps
         self._warm_up_steps, self._peak = 0.0, 1.0
         self._recurrent = network.recurrence is not None
+        self._graphs, self._device = network.graphs, network.device
         self._parameters = list(network.parameters())
         products = settings.minibatch * sum(parameter.numel() for parameter in self._parameters)
         self._is_small = products < _SMALL_UPDATE and not (network.convolutional or network.plug_in)
@@ -99,11 +102,19 @@ class Optimiser:
         """How much of the warm-up has passed, from 0 to 1."""
         return min(steps / self._warm_up_steps, 1.0) if self._warm_up_steps else 1.0
 
-    def descend(self, loss: Tensor, rate: float, steps: int) -> None:
-        """One update, at `rate` as the schedule has it after `steps` environment steps."""
-        loss.backward()
+    def descend(self, objective: Objective, *arguments: Any, rate: float, steps: int) -> State:
+        """One update down `objective(*arguments)`, at `rate` as the schedule has it after so many steps."""
         rate *= rate_factor(self._settings.schedule, steps / self._schedule_steps) * self.warmth(steps)
         rate *= self._peak
+        if not self._graphs:
+            return self._update(objective, arguments, rate)
+        return self._graphs.call(
+            self._update, objective, arguments, torch.full((), rate, device=self._device)
+        )
+
+    def _update(self, objective: Objective, arguments: tuple[Any, ...], rate: Rate) -> State:
+        loss, measured = objective(*arguments)
+        loss.backward()
         with torch.no_grad():
             # A user's network may have parameters that are frozen or unused.
             gradients = [gradient for each in self._parameters if (gradient := each.grad) is not None]
@@ -115,6 +126,7 @@ class Optimiser:
                     rule.step(slots, rate)
         for parameter in self._parameters:
             parameter.grad = None
+        return measured
 
     def get_state(self) -> State:
         return {**self._moments(), "generator": self.generator.get_state()}

@@ -12,6 +12,8 @@ from torch import Tensor
 
 from ..state import State
 
+Rate = float | Tensor  # a CUDA graph would keep a float as it was when recorded
+
 
 class Slot(NamedTuple):
     parameter: Tensor
@@ -23,16 +25,16 @@ class Rule(Protocol):
     def start(self, parameter: Tensor) -> State:
         """A parameter's moments before its first update."""
 
-    def step(self, slots: Sequence[Slot], rate: float) -> None: ...
+    def step(self, slots: Sequence[Slot], rate: Rate) -> None: ...
 
 
 class SGD:
     def start(self, parameter: Tensor) -> State:
         return {}
 
-    def step(self, slots: Sequence[Slot], rate: float) -> None:
+    def step(self, slots: Sequence[Slot], rate: Rate) -> None:
         for parameter, gradient, _ in slots:
-            parameter.add_(gradient, alpha=-rate)
+            _move(parameter, gradient, rate)
 
 
 class Adam:
@@ -45,7 +47,7 @@ class Adam:
         moments = {name: torch.zeros_like(parameter) for name in ("exp_avg", "exp_avg_sq")}
         return moments | {"step": torch.zeros((), device=parameter.device)}
 
-    def step(self, slots: Sequence[Slot], rate: float) -> None:
+    def step(self, slots: Sequence[Slot], rate: Rate) -> None:
         parameters, gradients, moments = zip(*slots, strict=True)
         means, squares, steps = (
             [each[name] for each in moments] for name in ("exp_avg", "exp_avg_sq", "step")
@@ -71,10 +73,10 @@ class RMSProp:
     def start(self, parameter: Tensor) -> State:
         return {"mean_square": torch.ones_like(parameter)}
 
-    def step(self, slots: Sequence[Slot], rate: float) -> None:
+    def step(self, slots: Sequence[Slot], rate: Rate) -> None:
         for parameter, gradient, moments in slots:
             mean_square = moments["mean_square"].lerp_(gradient.square(), 1 - self.DECAY)
-            parameter.addcdiv_(gradient, (mean_square + self._epsilon).sqrt_(), value=-rate)
+            _move(parameter, (mean_square + self._epsilon).rsqrt_().mul_(gradient), rate)
 
 
 class Muon:
@@ -91,12 +93,19 @@ class Muon:
     def start(self, parameter: Tensor) -> State:
         return {"momentum": torch.zeros_like(parameter)}
 
-    def step(self, slots: Sequence[Slot], rate: float) -> None:
+    def step(self, slots: Sequence[Slot], rate: Rate) -> None:
         for weight, gradient, moments in slots:
             momentum = moments["momentum"].lerp_(gradient, 1 - self.MOMENTUM)
             matrix = gradient.lerp(momentum, self.MOMENTUM).to(self._dtype).flatten(1)
             scale = 0.2 * max(matrix.shape) ** 0.5  # as large as Adam's update, so that both take one rate
-            weight.add_(orthogonalise(matrix).reshape(weight.shape), alpha=-rate * scale)
+            _move(weight, orthogonalise(matrix).reshape(weight.shape), rate * scale)
+
+
+def _move(parameter: Tensor, uphill: Tensor, rate: Rate) -> None:
+    if isinstance(rate, Tensor):
+        parameter.addcmul_(uphill, rate, value=-1)
+    else:
+        parameter.add_(uphill, alpha=-rate)
 
 
 def clip_norm(gradients: list[Tensor], most: float) -> None:

@@ -98,10 +98,13 @@ class Regressor:
         with self._optimiser.threads():
             for rows in self._optimiser.minibatches(views):
                 rows = send(rows, device)
-                outputs = self._network({name: view.index_select(0, rows) for name, view in views.items()})
-                errors = self._combined(outputs) - targets.index_select(0, rows)
-                loss = (weights.index_select(0, rows) * errors.square()).mean()
-                self._optimiser.descend(loss, self._rate, steps)
+                seen = {name: view.index_select(0, rows) for name, view in views.items()}
+                batch = seen, targets.index_select(0, rows), weights.index_select(0, rows)
+                self._optimiser.descend(self._loss, *batch, rate=self._rate, steps=steps)
+
+    def _loss(self, views: State, targets: Tensor, weights: Tensor) -> tuple[Tensor, State]:
+        errors = self._combined(self._network(views)) - targets
+        return (weights * errors.square()).mean(), {}
 
     @torch.no_grad()
     def follow(self, leader: "Regressor", rate: float) -> None:

@@ -38,7 +38,8 @@ def test_learning_stays_on_the_device_and_never_waits_for_it(optimiser, monkeypa
 @needs_cuda
 @pytest.mark.parametrize("optimiser", ["sgd", "adam", "rmsprop", "muon"])
 @pytest.mark.parametrize("graphs", [False, True])
-def test_learning_on_cuda_agrees_with_the_cpu(optimiser, graphs):
+def test_learning_on_cuda_agrees_with_the_cpu(optimiser, graphs, monkeypatch):
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)  # which rounds to 10 bits
     plain = {"student.precision": "float32", "student.optimiser": optimiser, "student.epsilon": 1e-4}
     expected, figures = learned(plain | {"student.device": "cpu"})
     student, measured = learned(plain | {"student.device": "cuda", "student.cuda_graphs": graphs})

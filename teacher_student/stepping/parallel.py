@@ -13,6 +13,7 @@ import tempfile
 import time
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -171,13 +172,10 @@ class ParallelEnv:
         return answers
 
     def _stop_workers(self) -> None:
-        while self._workers:
-            worker = self._workers.pop()
-            try:
-                worker.communicate(timeout=2)  # closes its input, which tells it to leave
-            except subprocess.TimeoutExpired:
-                worker.kill()
-                worker.communicate()
+        workers, self._workers = self._workers, []
+        if workers:
+            with ThreadPoolExecutor(len(workers)) as pool:  # each takes a while to exit
+                list(pool.map(_stop_worker, workers))
 
 
 def _start_worker() -> "subprocess.Popen[str]":
@@ -189,6 +187,14 @@ def _start_worker() -> "subprocess.Popen[str]":
         bufsize=1,
         env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
     )
+
+
+def _stop_worker(worker: "subprocess.Popen[str]") -> None:
+    try:
+        worker.communicate(timeout=2)  # closes its input, which tells it to leave
+    except subprocess.TimeoutExpired:
+        worker.kill()
+        worker.communicate()
 
 
 def _send(worker: "subprocess.Popen[str]", message: object) -> None:

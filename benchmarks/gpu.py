@@ -18,7 +18,9 @@ from teacher_student.environment import blank_observation
 from teacher_student.loop import build_student
 from teacher_student.targets import Targets
 
-ROWS, SEED = 2048, 31
+ROWS = 2048
+WIDE = ("env.count=64", "rollout.length=32")  # rollouts of the same size, in a quarter of the round trips
+RUNS = [((), 31), *((WIDE, seed) for seed in (31, 32, 33))]
 
 
 def updating(device, overrides):
@@ -76,14 +78,13 @@ def main(device: str) -> None:
     for variant, rate in zip(variants, rates, strict=True):
         print_row([*variant, f"{rate:,.0f}", f"{rate / plain:.1f}"])
     if device != "cpu":
-        print_header("The teacher is on", "`train pong-privileged`", "Score")
-        for place in (device, "cpu"):
-            run, settings = (
-                new_folder(),
-                (f"--set=student.device={device}", f"--set=teacher.critic.device={place}"),
-            )
-            seconds, _ = measure("train", "pong-privileged", *settings, "--seed", SEED, "--out", run)
-            print_row([place, f"{seconds:.0f} s", f"{score(run)['return_mean']:+.2f}"])
+        print_header("`pong-privileged`", "Seed", "`train`", "Score")
+        for changes, seed in RUNS:
+            run, settings = new_folder(), (f"--set={change}" for change in changes)
+            seconds, _ = measure("train", "pong-privileged", *settings, "--seed", seed, "--out", run)
+            result = score(run, "--episodes", 30, "--seed", seed)
+            mean = f"{result['return_mean']:+.2f} ± {result['return_ci95']:.2f}"
+            print_row([", ".join(changes) or "as it is", seed, f"{seconds:.1f} s", mean])
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ class Figures(NamedTuple):
     seconds: float
     gigabytes: float
 
-    def meet(self, target: "Figures") -> bool:
+    def meet(self, target: Figures) -> bool:
         costs = zip(self[1:], target[1:], strict=True)
         return self.score >= target.score and all(cost <= limit for cost, limit in costs)
 

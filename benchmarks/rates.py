@@ -163,7 +163,9 @@ def training(job):
     config = teacher_student.load_config(job.as_settings(), steps=10**8)
     envs = [kind([job.task] * job.copies) for kind in (DummyVecEnv, DummyVecEnv, SubprocVecEnv)]
     with open_loop(config, trust_code=True) as loop:
-        ours, *theirs = in_turn(partial(_turn, loop), *map(peer, envs, (1, usable_cores(), 1)), rounds=3)
+        ours, *theirs = in_turn(
+            partial(_turn, loop), *map(peer, envs, (1, usable_cores(), 1), strict=True), rounds=3
+        )
     envs[-1].close()
     return ours, max(theirs)
 

@@ -27,7 +27,7 @@ class BetSettings(EnvSettings):
     loss: float = -12.0
     """The reward when it does not."""
 
-    def build(self, count: int, views: Sequence[str] | None) -> "Bet":
+    def build(self, count: int, views: Sequence[str] | None) -> Bet:
         return Bet(self, count, views)
 
 

@@ -23,7 +23,7 @@ CELL_PIXELS = 4
 class CatchSettings(EnvSettings):
     """Move a paddle under a falling ball: +1 for a catch, -1 for a miss. Views: pixels, state."""
 
-    def build(self, count: int, views: Sequence[str] | None) -> "Catch":
+    def build(self, count: int, views: Sequence[str] | None) -> Catch:
         return Catch(count, views)
 
 

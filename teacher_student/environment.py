@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 
 MASK = "action_mask"  # what Gymnasium and PettingZoo call it
 Array = NDArray[Any]
-A = TypeVar("A")
-B = TypeVar("B")
 
 
 class ViewSpec(NamedTuple):
@@ -43,7 +41,7 @@ class EnvSpec:
     forms: dict[str, Form] = field(default_factory=dict, compare=False)
     first_action: int = field(default=0, compare=False)
 
-    def only(self, views: Sequence[str] | None) -> "EnvSpec":
+    def only(self, views: Sequence[str] | None) -> EnvSpec:
         """The same with just these views, or with all for None."""
         if views is None:
             return self
@@ -53,12 +51,12 @@ class EnvSpec:
         forms = {name: form for name, form in self.forms.items() if name in views}
         return replace(self, views={name: self.views[name] for name in views}, forms=forms)
 
-    def adding(self, views: Mapping[str, ViewSpec]) -> "EnvSpec":
+    def adding(self, views: Mapping[str, ViewSpec]) -> EnvSpec:
         return replace(self, views={**self.views, **views})
 
 
 @dataclass(frozen=True)
-class Observation(Generic[A]):
+class Observation[A]:
     """A batch of decisions to make, as arrays or tensors that share their leading axes."""
 
     views: dict[str, A]
@@ -66,13 +64,13 @@ class Observation(Generic[A]):
     seat: A  # int64 [...]: who is to act
     first: A  # bool [...]: an episode begins, so any memory starts afresh
 
-    def only(self, views: Sequence[str]) -> "Observation[A]":
+    def only(self, views: Sequence[str]) -> Observation[A]:
         return Observation({name: self.views[name] for name in views}, self.mask, self.seat, self.first)
 
-    def adding(self, views: Mapping[str, A]) -> "Observation[A]":
+    def adding(self, views: Mapping[str, A]) -> Observation[A]:
         return Observation({**self.views, **views}, self.mask, self.seat, self.first)
 
-    def map(self, function: Callable[[A], B]) -> "Observation[B]":
+    def map[B](self, function: Callable[[A], B]) -> Observation[B]:
         views = {name: function(view) for name, view in self.views.items()}
         return Observation(views, function(self.mask), function(self.seat), function(self.first))
 
@@ -207,21 +205,21 @@ class EnvSettings(Settings):
         """Which of a teacher's defaults suit it: "poker", "atari" or "task"."""
         return "poker" if self.plays_hands else "task"
 
-    def game_tree(self) -> "GameTree | None":
+    def game_tree(self) -> GameTree | None:
         """The whole game, if it is small enough."""
         return None
 
-    def opponents(self) -> "Mapping[str, Opponent]":
+    def opponents(self) -> Mapping[str, Opponent]:
         """Fixed players to score a student against, besides the random one."""
         return {}
 
-    def for_scoring(self) -> "EnvSettings":
+    def for_scoring(self) -> EnvSettings:
         """The environment that scores students of this one: the same game, perhaps in a faster engine."""
         return self
 
-    def for_watching(self) -> "EnvSettings":
+    def for_watching(self) -> EnvSettings:
         """The same game, set up to be `Viewable`."""
         return self.for_scoring()
 
-    def play_at_terminal(self, student: "Policy", hands: int | None, seed: int | None) -> None:
+    def play_at_terminal(self, student: Policy, hands: int | None, seed: int | None) -> None:
         raise InputError(f"Only the built-in poker games can be played by hand, and {self.id} is not one.")

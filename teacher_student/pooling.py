@@ -56,7 +56,7 @@ class Pools:
 def spread_over(targets: Targets, decisions: Observation[Tensor]) -> Targets:
     """One target for each decision in order, even from a teacher that pools them or leaves some out."""
     wanted = decisions.only(list(targets.inputs.views))
-    if all(map(torch.equal, targets.inputs.arrays(), wanted.arrays())):
+    if all(map(torch.equal, targets.inputs.arrays(), wanted.arrays(), strict=True)):
         return targets
     keys, order = torch.from_numpy(row_keys(targets.inputs.map(Tensor.numpy))).sort()
     wanted_keys = torch.from_numpy(row_keys(wanted.map(Tensor.numpy)))

@@ -88,7 +88,7 @@ class Rollout:
         """The observations that were acted on."""
         return self.observations.map(lambda tensor: tensor[: len(self.actions)])
 
-    def only(self, views: Sequence[str]) -> "Rollout":
+    def only(self, views: Sequence[str]) -> Rollout:
         return replace(self, observations=self.observations.only(views), cut_off=self.cut_off.only(views))
 
     def on_grid(self, rows: Tensor) -> Tensor:
@@ -110,7 +110,7 @@ class Rollout:
         return join({**seen, "columns": columns})
 
     @staticmethod
-    def from_state(state: State) -> "Rollout":
+    def from_state(state: State) -> Rollout:
         seen, cut_off = (observation_from(part(state, name)) for name in ("observations", "cut_off"))
         return Rollout(seen, cut_off=cut_off, **part(state, "columns"))
 

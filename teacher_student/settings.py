@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
@@ -32,10 +32,9 @@ class Settings(BaseModel):
     )
 
 
-S = TypeVar("S", bound=Settings)
-
-
-def validate(kind: type[S], table: Mapping[str, Any], prefix: str = "", elsewhere: Iterable[str] = ()) -> S:
+def validate[S: Settings](
+    kind: type[S], table: Mapping[str, Any], prefix: str = "", elsewhere: Iterable[str] = ()
+) -> S:
     """Check a table against its settings class.
 
     `prefix` is where the table sits, such as "env.". `elsewhere` has the keys of other tables, to suggest.

@@ -28,15 +28,15 @@ class Targets:
     def __len__(self) -> int:
         return len(self.weights)
 
-    def map(self, function: Callable[[Tensor], Tensor]) -> "Targets":
+    def map(self, function: Callable[[Tensor], Tensor]) -> Targets:
         optional = (None if tensor is None else function(tensor) for tensor in (self.values, self.hints))
         return Targets(self.inputs.map(function), function(self.logits), function(self.weights), *optional)
 
-    def select(self, rows: Tensor) -> "Targets":
+    def select(self, rows: Tensor) -> Targets:
         rows = send(rows, self.weights.device)
         return self.map(lambda tensor: tensor.index_select(0, rows))
 
-    def part(self, rows: slice) -> "Targets":
+    def part(self, rows: slice) -> Targets:
         return self.map(lambda tensor: tensor[rows])
 
     def tensors(self) -> list[Tensor]:
@@ -48,7 +48,7 @@ class Targets:
         return join({"inputs": observation_state(self.inputs), "columns": columns})
 
     @staticmethod
-    def from_state(state: State) -> "Targets":
+    def from_state(state: State) -> Targets:
         return Targets(observation_from(part(state, "inputs")), **part(state, "columns"))
 
 

@@ -72,7 +72,7 @@ def play(env, steps, seed=0):
 
 
 def same_arrays(first, second):
-    return len(first) == len(second) and all(map(np.array_equal, first, second))
+    return len(first) == len(second) and all(map(np.array_equal, first, second, strict=True))
 
 
 def same_state(first, second):

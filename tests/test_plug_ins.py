@@ -103,6 +103,18 @@ def test_mistakes_are_named(settings, message):
         train(None, "catch", settings)
 
 
+def test_annotations_may_name_what_only_a_type_checker_imports(folder):
+    typed = CODE.replace("(self, views, width", "(self, views: Views, width").replace(
+        "expert(observation)", "expert(observation: Array) -> Action"
+    )
+    task = "def task() -> Env:\n    import gymnasium\n    return gymnasium.make('CartPole-v1')\n"
+    (folder / "mine.py").write_text(typed + task)
+    source = {"env.id": "mine.py:task", "teacher": {"name": "frozen", "function": "mine.py:expert"}}
+    assert train(None, source).env_steps == 1024
+    with pytest.raises(InputError, match="valid integer"):
+        train(None, "catch", {"student.network": "mine.py:Network", "student.arguments.width": "wide"})
+
+
 def test_files_and_runs_are_found_beside_the_configuration(folder, catch_run, monkeypatch):
     (folder / "earlier").symlink_to(catch_run.path)
     members = 'a.name = "mine.py:Always"\nb = {name = "frozen", run = "earlier"}'

@@ -28,7 +28,7 @@ def test_changing_privileged_views_changes_nothing_in_the_students_output(name):
     assert list(targets.inputs.views) == ["pixels"]
     assert not any(tensor.requires_grad for tensor in targets.tensors())
     for other in (scrambled(seen), seen.only(["pixels"])):
-        assert all(map(torch.equal, student.policy.predict(seen), student.policy.predict(other)))
+        assert all(map(torch.equal, student.policy.predict(seen), student.policy.predict(other), strict=True))
     blind = replace(seen, views={"pixels": torch.zeros_like(seen.views["pixels"])})
     assert not torch.equal(student.policy.logits(seen), student.policy.logits(blind))
 

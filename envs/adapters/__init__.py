@@ -1,6 +1,5 @@
 """Environments of Gymnasium, PettingZoo and rlcard. This file has the settings, which load without them."""
 
-import inspect
 from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import closing
@@ -10,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 
 from teacher_student.configuring.imports import anchored
 from teacher_student.configuring.registry import env_factory
+from teacher_student.configuring.signatures import signature_of
 from teacher_student.environment import Environment, EnvSettings, EnvSpec
 from teacher_student.errors import InputError, needing
 from teacher_student.settings import Count, Whole
@@ -73,7 +73,7 @@ class AdapterSettings(EnvSettings):
     def plays_hands(self) -> bool:
         return _poker_name(self.id) is not None
 
-    def game_tree(self) -> "GameTree | None":
+    def game_tree(self) -> GameTree | None:
         return self.for_scoring().game_tree() if _poker_name(self.id) == "leduc-holdem" else None
 
     def for_scoring(self) -> EnvSettings:
@@ -184,7 +184,7 @@ class FactorySettings(TaskSettings):
     def make(self) -> Any:
         factory = env_factory(self.id)
         try:
-            inspect.signature(factory).bind(**self.arguments)
+            signature_of(factory).bind(**self.arguments)
         except TypeError as error:
             raise InputError(
                 f"Cannot call {self.id} with env.arguments = {self.arguments}: {error}."
@@ -192,7 +192,7 @@ class FactorySettings(TaskSettings):
         return factory(**self.arguments)
 
     def _takes(self, argument: str) -> bool:
-        return argument in inspect.signature(env_factory(self.id)).parameters
+        return argument in signature_of(env_factory(self.id)).parameters
 
     @property
     def named_code(self) -> str | None:

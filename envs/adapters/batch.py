@@ -68,12 +68,12 @@ class Batch:
         rewards = np.zeros((self.count, self.spec.seats), np.float32)
         terminated, truncated = ~self._live, np.zeros(self.count, bool)
         live = np.flatnonzero(self._live)
-        outcomes = list(map(self._act, live.tolist(), np.asarray(actions, int)[live].tolist()))
+        outcomes = list(map(self._act, live.tolist(), np.asarray(actions, int)[live].tolist(), strict=True))
         if outcomes:
             given, terminated[live], truncated[live] = zip(*outcomes, strict=True)
             try:
                 rewards[live] = np.array(given, np.float32).reshape(len(live), self.spec.seats)
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 raise InputError(
                     f"A reward should be one number, and the environment gave {given[0][0]!r}."
                 ) from None

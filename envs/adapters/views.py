@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ def _view_of(space: Space, form: Form) -> ViewSpec:
 
 def _height_axis(space: spaces.Box) -> int | None:
     """The first of the two largest neighbouring axes. Colours and stacked frames lie before or after them."""
-    sides = list(map(min, space.shape, space.shape[1:]))
+    sides = list(map(min, pairwise(space.shape)))
     is_picture = len(space.shape) > 2 or space.dtype == np.uint8
     return sides.index(max(sides)) if is_picture and max(sides, default=0) >= _SMALLEST_IMAGE else None
 

@@ -37,17 +37,17 @@ class PokerSettings(EnvSettings):
 
         return Poker(self.rules, count, views)
 
-    def game_tree(self) -> "GameTree | None":
+    def game_tree(self) -> GameTree | None:
         from .tree import build_tree
 
         return build_tree(self.rules) if self.rules.hole_cards == 1 else None
 
-    def opponents(self) -> "Mapping[str, Opponent]":
+    def opponents(self) -> Mapping[str, Opponent]:
         from .opponents import opponents_for
 
         return opponents_for(self.rules)
 
-    def play_at_terminal(self, student: "Policy", hands: int | None, seed: int | None) -> None:
+    def play_at_terminal(self, student: Policy, hands: int | None, seed: int | None) -> None:
         from .terminal import play_at_terminal
 
         play_at_terminal(self.rules, student, hands, seed)

@@ -47,7 +47,7 @@ def _seat(
     strategy = make(rival, np.random.default_rng(seed))
 
     def play(copies: Array, observation: Observation[Array]) -> Tensor:
-        actions = list(map(strategy, env.hands[copies], observation.mask))
+        actions = list(map(strategy, env.hands[copies], observation.mask, strict=True))
         return distributions.logits_of(torch.eye(env.spec.actions)[actions])
 
     return play

@@ -39,7 +39,7 @@ def play_at_terminal(rules: Rules, student: Policy, hands: int | None, seed: int
             score, played = score + won, played + 1
             outcome = f"You {'win' if won > 0 else 'lose'} {abs(won):g}" if won else "The pot is split"
             click.echo(f"  {outcome}. Your score: {score:+g}.")
-    except (_Leaves, click.Abort):
+    except _Leaves, click.Abort:
         click.echo()
     click.echo(f"\nYour score is {score:+g} {unit}, after {played} hand{'s' * (played != 1)}.")
 

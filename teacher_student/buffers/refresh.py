@@ -22,7 +22,7 @@ class _Entry:
         return parts | {"made": torch.tensor([self.made])}
 
     @staticmethod
-    def from_state(state: State) -> "_Entry":
+    def from_state(state: State) -> _Entry:
         rollout, targets = (
             Rollout.from_state(part(state, "rollout")),
             Targets.from_state(part(state, "targets")),

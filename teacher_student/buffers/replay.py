@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 import torch
 
@@ -13,10 +13,7 @@ class Storable(Protocol):
     def as_state(self) -> State: ...
 
 
-T = TypeVar("T", bound=Storable)
-
-
-class Replay(Generic[T]):
+class Replay[T: Storable]:
     """The newest items whose sizes add up to at most `capacity`, and always the very newest."""
 
     def __init__(self, capacity: float, seed: int, from_state: Callable[[State], T]) -> None:

@@ -46,7 +46,7 @@ def compare(
     click.echo(f"Wrote {path}.", err=as_json)
 
 
-def print_tables(summaries: Sequence["Summary"]) -> None:
+def print_tables(summaries: Sequence[Summary]) -> None:
     for (game, unit, metric, level), rows in groupby(
         summaries, lambda row: (row.game, row.unit, row.metric, row.threshold)
     ):
@@ -56,11 +56,11 @@ def print_tables(summaries: Sequence["Summary"]) -> None:
         widths = [max(map(len, column)) for column in zip(*table, strict=False)]
         table.insert(1, ["-" * width for width in widths])
         for cells in table:
-            click.echo(f"| {' | '.join(map(str.ljust, cells, widths))} |")
+            click.echo(f"| {' | '.join(map(str.ljust, cells, widths, strict=False))} |")
         click.echo()
 
 
-def _cells(row: "Summary") -> list[str]:
+def _cells(row: Summary) -> list[str]:
     steps, seconds = row.steps_to_threshold, row.seconds_to_threshold
     return [
         row.label,
@@ -73,6 +73,6 @@ def _cells(row: "Summary") -> list[str]:
     ]
 
 
-def _with_interval(estimate: "Estimate") -> str:
+def _with_interval(estimate: Estimate) -> str:
     interval = "" if estimate.low is None else f" [{estimate.low:.4g}, {estimate.high:.4g}]"
     return f"{estimate.value:.4g}{interval}"

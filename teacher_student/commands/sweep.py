@@ -65,7 +65,7 @@ def sweep(
     report_failures(result)
 
 
-def report_failures(result: "Sweep") -> None:
+def report_failures(result: Sweep) -> None:
     if result.failures:
         lines = (f"{path}: {reason}" for path, reason in result.failures.items())
         raise click.ClickException("\n".join([f"{len(result.runs)} finished, and these failed:", *lines]))

@@ -31,7 +31,7 @@ def train(
     report(run)
 
 
-def report(run: "Run") -> None:
+def report(run: Run) -> None:
     from ..runs.folder import CURVE_FILE
 
     amount = f"{run.hands or run.env_steps:,} {run.unit}"

@@ -89,7 +89,7 @@ def env_settings(table: Mapping[str, Any]) -> EnvSettings:
     return validate(env_kind(table), table, "env.")
 
 
-def teacher_kind(name: object) -> "type[TeacherSettings]":
+def teacher_kind(name: object) -> type[TeacherSettings]:
     from ..teachers import TeacherSettings  # only now, because it needs torch
 
     if not isinstance(name, str):

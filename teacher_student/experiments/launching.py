@@ -16,7 +16,7 @@ from ..stepping.parallel import CORES_VARIABLE
 _ATTEMPTS = 3
 _TERMINATED = (-signal.SIGTERM, 128 + signal.SIGTERM)
 _lock = threading.Lock()
-_children: defaultdict[str, list["subprocess.Popen[bytes]"]] = defaultdict(list)  # by sweep
+_children: defaultdict[str, list[subprocess.Popen[bytes]]] = defaultdict(list)  # by sweep
 _stopped: set[str] = set()
 
 

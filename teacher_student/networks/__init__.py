@@ -131,7 +131,7 @@ class Network(nn.Module):
             self.head.weight.mul_(0.01)
             self.head.bias.zero_()
         self.to(self.device)
-        self.encoders.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.encoders.to(memory_format=torch.channels_last)
 
     def forward(self, views: Mapping[str, Tensor]) -> Tensor:
         """Inputs [batch, ...] of any type and on any device → float32 [batch, outputs] on this one's.
@@ -244,7 +244,7 @@ def _cover(size: int, kernel: int, stride: int) -> tuple[int, int]:
     return padding, (size + 2 * padding - kernel) // stride + 1
 
 
-def _mlp(widths: list[int], layer_norm: bool) -> "_Layers":
+def _mlp(widths: list[int], layer_norm: bool) -> _Layers:
     layers: list[nn.Module] = []
     for inputs, outputs in pairwise(widths):
         norm = [nn.LayerNorm(outputs)] if layer_norm else []

@@ -3,14 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Hashable
 from functools import cache
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import torch
 from torch import Tensor
 
 from ..hardware import send
-
-R = TypeVar("R")
 
 _PLAIN_CALLS = 2  # in which the libraries set themselves up, as they may not while being recorded
 _MOST_GRAPHS = 32  # batches of poker hands come in any size
@@ -37,7 +35,7 @@ class Graphs:
         """A copy starts empty, because a graph points at the original's tensors."""
         return Graphs, (self._device,)
 
-    def call(self, function: Callable[..., R], *arguments: Any) -> R:
+    def call[R](self, function: Callable[..., R], *arguments: Any) -> R:
         leaves = _leaves(arguments)
         key = function, *((leaf.shape, leaf.dtype) if isinstance(leaf, Tensor) else leaf for leaf in leaves)
         if key not in self._recordings:

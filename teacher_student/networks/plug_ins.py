@@ -1,6 +1,5 @@
 """A user's own network, which stands in for the built-in encoders."""
 
-import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,6 +7,7 @@ from pydantic import ConfigDict, create_model
 from torch import Tensor, nn
 
 from ..configuring.registry import network_factory
+from ..configuring.signatures import typed_parameters
 from ..environment import ViewSpec
 from ..errors import InputError
 from ..settings import Settings, validate
@@ -34,21 +34,18 @@ class PlugIn(nn.Module):
 
 def _checked(name: str, factory: Callable[..., Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments, checked against the annotations of the factory's parameters."""
-    parameters = inspect.signature(factory, eval_str=True).parameters.values() if callable(factory) else ()
+    parameters = typed_parameters(factory) if callable(factory) else []
     if not parameters:
         raise InputError(
             f"{name} should be a class or a function that takes the views as its first argument."
         )
     fields: dict[str, Any] = {
-        each.name: (
-            Any if each.annotation is each.empty else each.annotation,
-            ... if each.default is each.empty else each.default,
-        )
-        for each in list(parameters)[1:]
+        each.name: (each.annotation, ... if each.default is each.empty else each.default)
+        for each in parameters[1:]
         if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
         and (each.name in arguments or each.default is each.empty)
     }
-    known = [f"arguments.{each.name}" for each in list(parameters)[1:]]
+    known = [f"arguments.{each.name}" for each in parameters[1:]]
     return dict(
         validate(create_model("Arguments", __base__=_Arguments, **fields), arguments, "arguments.", known)
     )

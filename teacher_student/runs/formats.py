@@ -58,7 +58,7 @@ def spec_from(stored: dict[str, Any]) -> EnvSpec:
 def reading(file: Path, otherwise: str = f"does not match {CONFIG_FILE}") -> Iterator[Path]:
     try:
         yield file
-    except (InputError, TrainingError):
+    except InputError, TrainingError:
         raise
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror or error}.") from None

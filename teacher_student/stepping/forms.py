@@ -16,10 +16,10 @@ class Form:
     shape: tuple[int, ...] = ()
     height_axis: int | None = None  # of an image; its width is the next
     categories: tuple[tuple[int, int], ...] = ()  # for each entry: the lowest, and how many there are
-    parts: tuple[tuple[str | int, "Form"], ...] = ()
+    parts: tuple[tuple[str | int, Form], ...] = ()
 
     @staticmethod
-    def from_json(stored: dict[str, Any]) -> "Form":
+    def from_json(stored: dict[str, Any]) -> Form:
         parts = tuple((key, Form.from_json(part)) for key, part in stored["parts"])
         return Form(
             tuple(stored["shape"]), stored["height_axis"], tuple(map(tuple, stored["categories"])), parts

@@ -72,7 +72,7 @@ def seconds_per_step(env: Environment) -> float:
 def usable_cores() -> int:
     if share := os.environ.get(CORES_VARIABLE):
         return int(share)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 class _Exchange:
@@ -178,7 +178,7 @@ class ParallelEnv:
                 list(pool.map(_stop_worker, workers))
 
 
-def _start_worker() -> "subprocess.Popen[str]":
+def _start_worker() -> subprocess.Popen[str]:
     return subprocess.Popen(
         [sys.executable, "-P", "-c", f"from {__name__} import _work; _work()"],
         stdin=subprocess.PIPE,
@@ -189,7 +189,7 @@ def _start_worker() -> "subprocess.Popen[str]":
     )
 
 
-def _stop_worker(worker: "subprocess.Popen[str]") -> None:
+def _stop_worker(worker: subprocess.Popen[str]) -> None:
     try:
         worker.communicate(timeout=2)  # closes its input, which tells it to leave
     except subprocess.TimeoutExpired:
@@ -197,13 +197,13 @@ def _stop_worker(worker: "subprocess.Popen[str]") -> None:
         worker.communicate()
 
 
-def _send(worker: "subprocess.Popen[str]", message: object) -> None:
+def _send(worker: subprocess.Popen[str], message: object) -> None:
     assert worker.stdin
     with suppress(BrokenPipeError):  # `_receive` reports a dead worker
         worker.stdin.write(json.dumps(message) + "\n")
 
 
-def _receive(worker: "subprocess.Popen[str]") -> list[str]:
+def _receive(worker: subprocess.Popen[str]) -> list[str]:
     assert worker.stdout
     line = worker.stdout.readline()
     if not line:

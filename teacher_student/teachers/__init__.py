@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, TypeVar, runtime_checkable
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import torch
 from pydantic import Field
@@ -19,8 +19,6 @@ from ..rollout import Actor, Rollout
 from ..settings import Names, Settings
 from ..state import Stateful
 from ..targets import Targets
-
-N = TypeVar("N", bound=NetworkSettings)
 
 # How a student on Atari copies a teacher with a policy of its own, whose targets are slow to go stale.
 COPYING_ATARI = {
@@ -112,7 +110,7 @@ class Classroom:
         """Targets of equal weight, from logits for each of a rollout's decisions."""
         return Targets(rollout.decisions().only(self.student.inputs), logits, torch.ones(len(logits)))
 
-    def remembering_alike(self, network: N) -> N:
+    def remembering_alike[N: NetworkSettings](self, network: N) -> N:
         """The same settings, with the student's kind of memory for "auto"."""
         memory = self.student.settings.memory if network.memory == "auto" else network.memory
         return network.model_copy(update={"memory": memory})

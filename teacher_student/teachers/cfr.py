@@ -27,7 +27,7 @@ class CFRSettings(TeacherSettings):
 
     defaults = {"student.loss": "cross-entropy", "student.epochs": 8}
 
-    def build(self, classroom: Classroom) -> "CFR":
+    def build(self, classroom: Classroom) -> CFR:
         return CFR(self, classroom)
 
 

@@ -27,7 +27,7 @@ class ClairvoyantSettings(TeacherSettings):
     defaults = {"student.loss": "cross-entropy", "rollout.actor": "teacher"}
     family_defaults = {"poker": one_pass("student")}
 
-    def build(self, classroom: Classroom) -> "Clairvoyant":
+    def build(self, classroom: Classroom) -> Clairvoyant:
         return Clairvoyant(self, classroom)
 
 

@@ -107,7 +107,7 @@ class Regressor:
         return (weights * errors.square()).mean(), {}
 
     @torch.no_grad()
-    def follow(self, leader: "Regressor", rate: float) -> None:
+    def follow(self, leader: Regressor, rate: float) -> None:
         """Move part of the way to a copy's weights, and take on its scales."""
         for own, theirs in zip(self._network.parameters(), leader._network.parameters(), strict=True):
             own.lerp_(theirs, rate)

@@ -1,6 +1,5 @@
 """A teacher that is given, and learns nothing: an earlier run, a Python function, or advice in a view."""
 
-import inspect
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Literal, Self
@@ -12,6 +11,7 @@ from torch import Tensor
 
 from .. import distributions
 from ..configuring.imports import find_named
+from ..configuring.signatures import signature_of
 from ..environment import Array, Observation
 from ..errors import InputError
 from ..rollout import Actor, Rollout, remembers
@@ -74,7 +74,7 @@ class FrozenSettings(TeacherSettings):
     def _as_text(self, function: str | Callable[..., Any]) -> str:
         return function if isinstance(function, str) else _UNSAVED
 
-    def build(self, classroom: Classroom) -> "Frozen":
+    def build(self, classroom: Classroom) -> Frozen:
         if self.run:
             return Frozen(*self._earlier_policy(classroom), self.temperature, classroom)
         expert = self._advice(classroom) if self.advice else self._function(classroom)
@@ -139,7 +139,7 @@ class _Script:
 
     def __init__(self, function: Callable[..., Any], title: str, views: list[str], batched: bool) -> None:
         self._function, self._title, self._views, self._batched = function, title, views, batched
-        self._wants_mask = "mask" in inspect.signature(function).parameters
+        self._wants_mask = "mask" in signature_of(function).parameters
 
     def logits(self, observation: Observation[Tensor]) -> Tensor:
         # Copies, in case it writes to what it is given.

@@ -51,7 +51,7 @@ class FullStateSettings(OwnPolicySettings):
         "poker": poker_defaults("student", "teacher.policy", "teacher.critic"),
     }
 
-    def build(self, classroom: Classroom) -> "FullState":
+    def build(self, classroom: Classroom) -> FullState:
         return FullState(self, classroom)
 
 

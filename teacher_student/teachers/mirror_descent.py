@@ -39,7 +39,7 @@ class MirrorDescentSettings(TeacherSettings):
         },
     }
 
-    def build(self, classroom: Classroom) -> "MirrorDescent":
+    def build(self, classroom: Classroom) -> MirrorDescent:
         return MirrorDescent(self, classroom)
 
 

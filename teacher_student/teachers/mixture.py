@@ -93,7 +93,7 @@ class MixtureSettings(TeacherSettings):
         )
         return start.lerp(end, progress)
 
-    def build(self, classroom: Classroom) -> "Mixture":
+    def build(self, classroom: Classroom) -> Mixture:
         members: dict[str, Teacher] = {}
         for key, settings in self.members.items():
             member = settings.build(replace(classroom, seed=derive_seed(classroom.seed, key)))

@@ -101,7 +101,7 @@ class PolicyGradientSettings(RuleSettings):
         "atari": {"student.epochs": 3},
     }
 
-    def build(self, classroom: Classroom) -> "PolicyGradient":
+    def build(self, classroom: Classroom) -> PolicyGradient:
         return PolicyGradient(self, classroom)
 
 

@@ -70,7 +70,7 @@ class QLearningSettings(TeacherSettings):
     def stored_bytes(self, decision_bytes: int) -> int:
         return min(self.replay_size * decision_bytes, int(1e6 * self.replay_megabytes))
 
-    def build(self, classroom: Classroom) -> "QLearning":
+    def build(self, classroom: Classroom) -> QLearning:
         return QLearning(self, classroom)
 
 

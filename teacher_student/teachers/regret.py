@@ -45,7 +45,7 @@ class RegretSettings(TeacherSettings):
     defaults = {"student.loss": "cross-entropy", "student.buffer": "reservoir"}
     family_defaults = {"poker": {"teacher.critic.trace": 1.0}}
 
-    def build(self, classroom: Classroom) -> "Regret":
+    def build(self, classroom: Classroom) -> Regret:
         return Regret(self, classroom)
 
 

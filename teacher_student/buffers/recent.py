@@ -52,9 +52,13 @@ class TargetBuffer:
     def add(self, targets: Targets) -> None:
         kept = min(len(targets), self._capacity)
         self._added += len(targets)
-        rows = torch.arange(self._added - kept, self._added, device=targets.weights.device) % self._capacity
+        start = (self._added - kept) % self._capacity
+        before_end = min(kept, self._capacity - start)
         for ring, new in zip(self._shelf.fitting(targets).tensors(), targets.tensors(), strict=True):
-            ring.index_copy_(0, rows, new[-kept:])
+            # Slices are copied whole, where `index_copy_` goes byte by byte.
+            ring[start : start + before_end], ring[: kept - before_end] = new[-kept:].tensor_split(
+                [before_end]
+            )
 
     def stored(self) -> Targets:
         return self._shelf.columns.part(slice(len(self)))

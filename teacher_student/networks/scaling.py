@@ -28,9 +28,10 @@ class Scaler(nn.Module):
         self.register_buffer("gain", torch.full(view.shape, 1 / 255 if view.dtype == "uint8" else 1.0))
 
     def forward(self, view: Tensor) -> Tensor:
+        scaled = view.to(torch.float32, copy=True)  # the only copy: a batch of images is large
         if not self._standardise:
-            return view.float() * self.gain
-        scaled = view.to(torch.float32, copy=True).sub_(self.mean).mul_(self.gain).clamp_(-_LIMIT, _LIMIT)
+            return scaled.mul_(self.gain)
+        scaled.sub_(self.mean).mul_(self.gain).clamp_(-_LIMIT, _LIMIT)
         return scaled.mul_(_shows_something(view)[:, None, None, None]) if self._skip_blanks else scaled
 
     def observe(self, batch: Tensor) -> None:

@@ -60,12 +60,19 @@ def test_schedules(schedule, length, factor):
     assert bias_after_learning(steps=25, **settings)[0] == pytest.approx(factor)
 
 
+@pytest.mark.parametrize("preset", ["pong-thesis", "pong-paac", "pong-paac-offpolicy"])
+def test_the_thesis_presets_start_every_layer_at_the_scale_of_paac(preset):
+    network = set_up(preset, {"env.count": 1})[2].policy.network
+    for weight in (each for each in network.parameters() if each.ndim > 1):
+        assert weight.abs().max().item() == pytest.approx(weight[0].numel() ** -0.5, rel=0.02)
+
+
 def test_pong_paac_takes_the_step_of_paac():
     _, env, student, teacher = set_up("pong-paac", {"env.count": 3, "student.schedule": "constant"})
     rollout = collect(env, student.policy, 5)
     rollout = replace(rollout, rewards=torch.linspace(-2, 2, 15).reshape(5, 3, 1))
     with torch.no_grad():
-        student.policy.network.head.weight.mul_(300)  # away from the uniform policy, where ∇H is 0
+        student.policy.network.head.weight.mul_(3)  # away from the uniform policy, where ∇H is 0
     logits = student.policy.logits(rollout.decisions())
     rollout = replace(rollout, log_probabilities=Categorical(logits=logits).log_prob(rollout.actions))
     network = copy.deepcopy(student.policy.network)

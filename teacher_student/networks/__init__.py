@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 import torch
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, PositiveFloat, field_validator, model_validator
 from torch import Tensor, nn
 
 from ..configuring.registry import network_names
@@ -55,6 +55,9 @@ class NetworkSettings(Settings):
     """Its width."""
     layer_norm: bool = True
     """Normalise each fully connected layer."""
+    output_scale: PositiveFloat = 0.01
+    """Multiplies the output layer's first weights. A small one starts near the uniform policy, but passes
+    little gradient to the layers below, which SGD does not make up for."""
     standardise_inputs: bool = True
     """Scale inputs by running moments, which removes a still background. If off, bytes are divided by 255."""
     skip_blank_images: bool = False
@@ -127,8 +130,8 @@ class Network(nn.Module):
                 )
                 self.reader = _mlp(widths, settings.layer_norm)
             self.head = nn.Linear(widths[-1], outputs)
-        with torch.no_grad():  # start near the uniform policy, and a value of zero
-            self.head.weight.mul_(0.01)
+        with torch.no_grad():
+            self.head.weight.mul_(settings.output_scale)
             self.head.bias.zero_()
         self.to(self.device)
         self.encoders.to(memory_format=torch.channels_last)

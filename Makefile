@@ -22,6 +22,6 @@ lint: install
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt .python-version
-	$(PYTHON) -m venv --clear .venv
+	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --constraint constraints.txt --editable '.[all,dev]'
 	@touch $@

@@ -79,8 +79,9 @@ def main(device: str) -> None:
         print_row([*variant, f"{rate:,.0f}", f"{rate / plain:.1f}"])
     if device != "cpu":
         print_header("`pong-privileged`", "Seed", "`train`", "Score")
+        placement = f"student.device={device}", f"teacher.critic.device={device}"
         for changes, seed in RUNS:
-            run, settings = new_folder(), (f"--set={change}" for change in changes)
+            run, settings = new_folder(), (f"--set={change}" for change in (*placement, *changes))
             seconds, _ = measure("train", "pong-privileged", *settings, "--seed", seed, "--out", run)
             result = score(run, "--episodes", 30, "--seed", seed)
             mean = f"{result['return_mean']:+.2f} ± {result['return_ci95']:.2f}"

@@ -56,9 +56,9 @@ class TargetBuffer:
         before_end = min(kept, self._capacity - start)
         for ring, new in zip(self._shelf.fitting(targets).tensors(), targets.tensors(), strict=True):
             # Slices are copied whole, where `index_copy_` goes byte by byte.
-            ring[start : start + before_end], ring[: kept - before_end] = new[-kept:].tensor_split(
-                [before_end]
-            )
+            at_end, wrapped = new[-kept:].tensor_split([before_end])
+            ring[start : start + before_end] = at_end
+            ring[: len(wrapped)] = wrapped
 
     def stored(self) -> Targets:
         return self._shelf.columns.part(slice(len(self)))

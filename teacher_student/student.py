@@ -34,6 +34,8 @@ class FitSettings(LearnerSettings):
     with a policy of its own, the default is cross-entropy."""
     temperature: PositiveFloat = 1.0
     """τ: target logits are divided by this first."""
+    policy_weight: PositiveFloat = 1.0
+    """Multiplies the policy's loss, before the gradient is clipped."""
     value_rate: NonNegativeFloat = Field(default_factory=lambda given: given["learning_rate"])
     """The rate for the value head's squared error (α_v). Default: `learning_rate`."""
     hint_weight: NonNegativeFloat = 3.0
@@ -193,6 +195,7 @@ class Student:
         target_logits = distributions.masked(targets.logits, targets.inputs.mask)
         loss = (targets.weights * LOSSES[self._settings.loss](target_logits, logits)).mean()
         parts = {"policy_loss": loss.detach()}
+        loss = self._settings.policy_weight * loss
         if targets.values is not None:
             value_loss = (targets.weights * (values - targets.values).square()).mean()
             parts["value_loss"] = value_loss.detach()

@@ -67,6 +67,21 @@ def test_the_thesis_presets_start_every_layer_at_the_scale_of_paac(preset):
         assert weight.abs().max().item() == pytest.approx(weight[0].numel() ** -0.5, rel=0.02)
 
 
+def test_near_the_uniform_policy_the_thesis_takes_nearly_the_step_of_paac():
+    def policy_step(preset):
+        alone = {"env.count": 4, "student.reuse": 0, "student.value_rate": 0, "student.output_scale": 0.01}
+        _, env, student, teacher = set_up(preset, alone)
+        rollout = collect(env, student.policy, 5)
+        rollout = replace(rollout, rewards=torch.linspace(-0.01, 0.01, 20).reshape(5, 4, 1))
+        before = student.policy.network.head.weight.detach().clone()
+        student.learn(teacher.teach(rollout, 0), 0)
+        return student.policy.network.head.weight.detach() - before
+
+    # Cross-entropy passes on σ = 1/4 of a small change in the logits.
+    expected = policy_step("pong-paac") * 0.1 / 4 / 0.0224
+    assert (policy_step("pong-thesis") - expected).norm() < 0.02 * expected.norm()
+
+
 def test_pong_paac_takes_the_step_of_paac():
     _, env, student, teacher = set_up("pong-paac", {"env.count": 3, "student.schedule": "constant"})
     rollout = collect(env, student.policy, 5)

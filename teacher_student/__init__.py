@@ -4,44 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .config import load_config
-    from .configuring.registry import list_envs, list_teachers, make_env
-    from .errors import InputError, TrainingError
-    from .evaluation import evaluate
-    from .experiments.comparing import compare
-    from .experiments.reproducing import reproduce
-    from .experiments.sweeping import sweep
-    from .offline.fitting import fit
-    from .offline.labelling import label
-    from .presets import list_presets
-    from .runs.curves import plot
-    from .runs.export import export
-    from .runs.folder import load
-    from .runs.resuming import resume
-    from .runs.training import train
-    from .watching import watch
-
-__all__ = [
-    "InputError",
-    "TrainingError",
-    "compare",
-    "evaluate",
-    "export",
-    "fit",
-    "label",
-    "list_envs",
-    "list_presets",
-    "list_teachers",
-    "load",
-    "load_config",
-    "make_env",
-    "plot",
-    "reproduce",
-    "resume",
-    "sweep",
-    "train",
-    "watch",
-]
+    from .config import load_config as load_config
+    from .configuring.registry import list_envs as list_envs
+    from .configuring.registry import list_teachers as list_teachers
+    from .configuring.registry import make_env as make_env
+    from .errors import InputError as InputError
+    from .errors import TrainingError as TrainingError
+    from .evaluation import evaluate as evaluate
+    from .experiments.comparing import compare as compare
+    from .experiments.reproducing import reproduce as reproduce
+    from .experiments.sweeping import sweep as sweep
+    from .offline.fitting import fit as fit
+    from .offline.labelling import label as label
+    from .presets import list_presets as list_presets
+    from .runs.curves import plot as plot
+    from .runs.export import export as export
+    from .runs.folder import load as load
+    from .runs.resuming import resume as resume
+    from .runs.training import train as train
+    from .watching import watch as watch
 
 # Imported on first use: `--help` and the environment workers must not wait for torch.
 _MODULES = {
@@ -65,6 +46,7 @@ _MODULES = {
     "train": ".runs.training",
     "watch": ".watching",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> object:

@@ -18,10 +18,15 @@ from .statistics import bootstrap, mean
 _POINTS, _RESAMPLES = 200, 1000
 
 
+class Seeds(NamedTuple):
+    label: str
+    curves: Sequence[Sequence[Point]]
+
+
 class Panel(NamedTuple):
     title: str
     game: Game
-    groups: Sequence[Group]
+    groups: Sequence[Group | Seeds]
     threshold: float | None
 
 
@@ -39,7 +44,7 @@ def _draw_panel(axes: Axes, panel: Panel) -> None:
         colour, dashes = line_style(index)
         _draw_group(axes, group.curves, colour, dashes)
         keys.append(Line2D([], [], color=colour, linestyle=dashes))
-        labels.append(f"{group.label} ({len(group.runs)} seed{'s' * (len(group.runs) > 1)})")
+        labels.append(f"{group.label} ({len(group.curves)} seed{'s' * (len(group.curves) > 1)})")
     if not any(curve for group in panel.groups for curve in group.curves):
         axes.text(0.5, 0.5, "No scores of the student alone", ha="center", transform=axes.transAxes)
     elif panel.threshold is not None:

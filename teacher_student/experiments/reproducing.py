@@ -53,7 +53,7 @@ def reproduce(
     done = complete(path, jobs, scheduler, cores, progress)
     experiment, runs = EXPERIMENTS[str(figure)], [open_run(run) for run in done.runs]
     summaries: list[Summary] = []
-    panels = []
+    panels, drawn = [], list[Group]()
     for subtitle, variants in experiment.panels.items():
         members = {
             each.label: [run for run in runs if run.path.parent.name == each.folder] for each in variants
@@ -61,12 +61,13 @@ def reproduce(
         if groups := [Group(label, seeded) for label, seeded in members.items() if seeded]:
             title = "\n".join(filter(None, [experiment.title + subtitle, describe(overrides or {})]))
             panels.append(Panel(title, game := game_of(groups[0].runs[0]), groups, THRESHOLD))
+            drawn += groups
             summaries += summarise(game, groups, THRESHOLD)
     if panels:
         with new_file(path / FIGURE_FILE, replace=True) as draft, writing(path):
             draw_panels(panels, draft)
         with new_file(path / CURVES_FILE, replace=True) as draft, writing(path):
-            _write_curves([group for panel in panels for group in panel.groups], draft)
+            _write_curves(drawn, draft)
     return Reproduction(path, done.runs, done.failures, summaries)
 
 

@@ -146,3 +146,11 @@ def test_reproduce_estimates_then_leaves_runs_a_figure_and_curves(tmp_path):
     assert Image.open(tmp_path / "figure.png").width > 500
     assert "No training is left" in command("reproduce", "5.6", *short, "--out", tmp_path).stderr
     assert "Unknown figure" in command("reproduce", "6.1").stderr
+
+
+def test_a_run_that_diverges_is_drawn_but_not_scored(tmp_path):
+    wild = {"env.count": 4, "student.learning_rate": 1e4, "student.max_gradient_norm": 0}
+    result = teacher_student.reproduce("5.3", wild, steps=2000, seeds=1, out=tmp_path, progress=False)
+    assert (list(result.failures), result.summaries) == ([run := tmp_path / "reuse-4" / "seed-0"], [])
+    with (tmp_path / "curves.csv").open() as file:
+        assert [row["steps"] for row in csv.DictReader(file)] == [row["steps"] for row in metrics(run)] != []

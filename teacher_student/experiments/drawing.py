@@ -56,7 +56,7 @@ def _draw_panel(axes: Axes, panel: Panel) -> None:
         text.set_parse_math(False)
     axes.set_title(panel.title, parse_math=False, wrap=True)
     scored = panel.game.metric == "score"
-    name = "score of the student's training episodes" if scored else panel.game.metric
+    name = "the student's training score" if scored else panel.game.metric
     axes.set(xlabel=panel.game.unit, ylabel=name, yscale="linear" if scored else "log", xlim=(0, None))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(alpha=0.3)

@@ -3,16 +3,17 @@
 import csv
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..config import load_config
 from ..configuring.footprint import check_memory
-from ..errors import unknown
+from ..errors import InputError, unknown
 from ..files import new_file, writing
-from ..runs.folder import open_run
+from ..runs.folder import Run, open_run
 from ..runs.formats import METRICS_FILE
 from ..runs.metrics import read_metrics
 from .comparing import Summary, summarise
@@ -21,7 +22,7 @@ from .drawing import Panel, draw_panels
 from .grid import Job, check_folder, describe, seed_numbers, seeded_jobs
 from .groups import Group, game_of
 from .sweeping import Sweep, complete
-from .thesis import EXPERIMENTS, THRESHOLD
+from .thesis import EXPERIMENTS, THRESHOLD, Variant
 
 FIGURE_FILE, CURVES_FILE = "figure.png", "curves.csv"
 _COLUMNS = ("steps", "seconds", "episodes", "return_mean")
@@ -51,18 +52,16 @@ def reproduce(
     if progress:
         print(describe_cost(jobs, cores, local=not scheduler), file=sys.stderr, flush=True)
     done = complete(path, jobs, scheduler, cores, progress)
-    experiment, runs = EXPERIMENTS[str(figure)], [open_run(run) for run in done.runs]
+    experiment, runs = EXPERIMENTS[str(figure)], list(_with_curves(jobs))
     summaries: list[Summary] = []
     panels, drawn = [], list[Group]()
     for subtitle, variants in experiment.panels.items():
-        members = {
-            each.label: [run for run in runs if run.path.parent.name == each.folder] for each in variants
-        }
-        if groups := [Group(label, seeded) for label, seeded in members.items() if seeded]:
+        if groups := _by_variant(runs, variants):
             title = "\n".join(filter(None, [experiment.title + subtitle, describe(overrides or {})]))
             panels.append(Panel(title, game := game_of(groups[0].runs[0]), groups, THRESHOLD))
             drawn += groups
-            summaries += summarise(game, groups, THRESHOLD)
+            scored = [run for run in runs if run.path in done.runs]
+            summaries += summarise(game, _by_variant(scored, variants), THRESHOLD)
     if panels:
         with new_file(path / FIGURE_FILE, replace=True) as draft, writing(path):
             draw_panels(panels, draft)
@@ -92,6 +91,19 @@ def plan(
     jobs = seeded_jobs(path, variants, seed_numbers(seeds, config.seed))
     check_folder(path, jobs)
     return path, jobs
+
+
+def _with_curves(jobs: Sequence[Job]) -> Iterator[Run]:
+    """Those that failed too: that a variant diverges is what some experiments set out to show."""
+    for job in jobs:
+        with suppress(InputError):  # it failed before its first row
+            read_metrics(job.path / METRICS_FILE)
+            yield open_run(job.path)
+
+
+def _by_variant(runs: Sequence[Run], variants: Sequence[Variant]) -> list[Group]:
+    members = {each.label: [run for run in runs if run.path.parent.name == each.folder] for each in variants}
+    return [Group(label, seeded) for label, seeded in members.items() if seeded]
 
 
 def _write_curves(groups: Sequence[Group], path: Path) -> None:

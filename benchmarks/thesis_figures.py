@@ -2,7 +2,8 @@
 
     python benchmarks/thesis_figures.py
 
-A CSV has the rows of `reproduce`'s curves.csv, from any number of figures and machines.
+A CSV has the rows of `reproduce`'s curves.csv, from any number of figures and machines. scores.csv has each
+run's evaluation.json.
 """
 
 import csv
@@ -18,7 +19,7 @@ from teacher_student.runs.levels import first_to_reach, own_curve
 
 FOLDER = Path(__file__).parent.parent / "docs" / "reproduction"
 PONG = Game("pong", "steps", "score")
-LEVELS = {"pixels": (-18, 0, 18), "state": (-18, -15, -10)}
+LEVELS = {"pixels": (-19, -15), "state": (-15, -10)}
 
 
 def read_curves(file):
@@ -38,26 +39,36 @@ def read_curves(file):
 def panels_of(curves, view):
     """Those of the thesis's panels that show a variant which no larger one does."""
     every = [
-        (f"{figure}: {experiment.title}{subtitle}", [each.label for each in variants if each.label in curves])
-        for figure, experiment in EXPERIMENTS.items()
+        (experiment.title + subtitle, [each.label for each in variants if each.label in curves])
+        for experiment in EXPERIMENTS.values()
         for subtitle, variants in experiment.panels.items()
     ]
     for title, labels in every:
         if labels and not any(set(labels) < set(others) for _, others in every):
             groups = [Seeds(label, list(curves[label].values())) for label in labels]
-            yield Panel(f"{title}\non the {view} view", PONG, groups, None)
+            yield Panel(f"{title}, on the {view} view", PONG, groups, None)
+
+
+def steps_to(level, curve):
+    point = first_to_reach(curve, level, less_is_better=False)
+    return f"{point.steps / 1e6:.2f}M" if point else "never"
 
 
 def main() -> None:
+    with (FOLDER / "scores.csv").open(newline="", encoding="utf-8") as text:
+        scores = {tuple(row[:3]): row[3:] for row in csv.reader(text)}
     for view, levels in LEVELS.items():
         curves = read_curves(FOLDER / f"{view}.csv")
         draw_panels(list(panels_of(curves, view)), FOLDER / f"{view}.png")
-        print_header(view, "Seed", "Steps", *(f"Steps to {level:+}" for level in levels), "Last score")
+        print_header("Run", "Seeds", *(f"Steps to {level}" for level in levels), "Final score")
         for variant, seeds in curves.items():
-            for seed, curve in seeds.items():
-                reached = (first_to_reach(curve, level, less_is_better=False) for level in levels)
-                cells = (f"{point.steps:,}" if point else "" for point in reached)
-                print_row([variant, seed, f"{curve[-1].steps:,}", *cells, f"{curve[-1].value:+.1f}"])
+            reached = (", ".join(steps_to(level, curve) for curve in seeds.values()) for level in levels)
+            finals = (
+                " ± ".join(scores.get((view, variant, seed), [f"ended at {curve[-1].steps / 1e6:.2f}M"]))
+                for seed, curve in seeds.items()
+            )
+            print_row([variant, ", ".join(seeds), *reached, ", ".join(finals)])
+        print()
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
     python benchmarks/thesis_figures.py
 
-A CSV has the rows of `reproduce`'s curves.csv, from any number of figures and machines. scores.csv has each
-run's evaluation.json.
+A CSV has the rows of `reproduce`'s curves.csv, from any number of figures and machines. scores.csv has the
+mean and interval of each run's evaluation.json, to one decimal.
 """
 
 import csv
@@ -51,7 +51,7 @@ def panels_of(curves, view):
 
 def steps_to(level, curve):
     point = first_to_reach(curve, level, less_is_better=False)
-    return f"{point.steps / 1e6:.2f}M" if point else "never"
+    return f"{point.steps / 1e6:.2f}M" if point else "not reached"
 
 
 def main() -> None:
